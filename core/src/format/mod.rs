@@ -1,0 +1,24 @@
+//! The two file formats: OTLP/JSON lines and length-prefixed protobuf.
+
+/// The largest span, record or event that is written or read.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// How records are laid out in a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OtlpFileFormat {
+    /// One OTLP/JSON request per line.
+    #[default]
+    JsonLines,
+    /// Each protobuf request after its length as a big-endian u32.
+    Proto,
+}
+
+impl OtlpFileFormat {
+    /// The ending of a file name in this format, with its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::JsonLines => ".jsonl",
+            Self::Proto => ".otlp.pb",
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The in-memory model: `opentelemetry-proto`'s types, and the [`Origin`] that spans share.
+
+use std::sync::Arc;
+
+pub use opentelemetry_proto::tonic::collector::trace::v1::{
+    ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
+};
+pub use opentelemetry_proto::tonic::common::v1::any_value::Value;
+pub use opentelemetry_proto::tonic::common::v1::{
+    AnyValue, ArrayValue, EntityRef, InstrumentationScope, KeyValue, KeyValueList,
+};
+pub use opentelemetry_proto::tonic::resource::v1::Resource;
+pub use opentelemetry_proto::tonic::trace::v1::span::{Event, Link, SpanKind};
+pub use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
+pub use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span, Status};
+
+/// The resource and instrumentation scope of a span. Make one and share it among many spans.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    /// The process or service; shared among its scopes.
+    pub resource: Option<Arc<Resource>>,
+    /// The schema of the resource's attributes.
+    pub resource_schema_url: Arc<str>,
+    /// The library that made the span.
+    pub scope: Option<InstrumentationScope>,
+    /// The schema of the span's attributes.
+    pub scope_schema_url: String,
+}
+
+/// An attribute with a value.
+pub fn attribute(key: impl Into<String>, value: Value) -> KeyValue {
+    KeyValue {
+        key: key.into(),
+        value: Some(AnyValue { value: Some(value) }),
+        ..KeyValue::default()
+    }
+}
+
+/// The spans of a request in order, each with its origin.
+pub fn into_spans(request: ExportTraceServiceRequest) -> impl Iterator<Item = (Arc<Origin>, Span)> {
+    request.resource_spans.into_iter().flat_map(|group| {
+        let resource = group.resource.map(Arc::new);
+        let resource_schema_url = Arc::<str>::from(group.schema_url);
+        group.scope_spans.into_iter().flat_map(move |group| {
+            let origin = Arc::new(Origin {
+                resource: resource.clone(),
+                resource_schema_url: resource_schema_url.clone(),
+                scope: group.scope,
+                scope_schema_url: group.schema_url,
+            });
+            group
+                .spans
+                .into_iter()
+                .map(move |span| (origin.clone(), span))
+        })
+    })
+}

@@ -1,0 +1,13 @@
+.PHONY: lint-rust check-rust check-no-runtime
+lint: lint-rust
+check: check-rust check-no-runtime
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+check-rust:
+	cargo test --locked -p spansink -p spansink-cli
+
+check-no-runtime:
+	tree=$$(cargo tree --locked -p spansink -e normal --prefix none) && ! echo "$$tree" | grep '^tokio '
