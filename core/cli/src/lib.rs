@@ -1,21 +1,53 @@
 //! The `spansink` command, as a library so that the Python package can ship it too.
 
+mod completions;
+pub mod progress;
+mod status;
+pub mod terminal;
+
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+
+use status::Status;
 
 /// Keeps OpenTelemetry traces on local disk as standard OTLP.
 #[derive(Parser)]
-#[command(name = "spansink", version, arg_required_else_help = true)]
-struct Arguments {}
+#[command(
+    name = "spansink",
+    bin_name = "spansink",
+    version,
+    arg_required_else_help = true,
+    max_term_width = 100,
+    after_help = "Exit status: 0 fine, 1 problems found or spans undelivered, 2 unusable input or arguments."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
 
-/// Runs the command line and returns its exit status.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    match Arguments::try_parse_from(arguments) {
-        Ok(Arguments {}) => 0,
-        Err(error) => {
-            let _ = error.print();
-            if error.use_stderr() { 2 } else { 0 }
+/// Each command's help is the doc comment of its arguments.
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Completions),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Status> {
+        match self {
+            Self::Completions(command) => command.run(),
         }
     }
+}
+
+/// Runs the command line, whose first item is the program's name, and returns its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let status = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command.run().unwrap_or_else(Status::report),
+        Err(error) => {
+            let _ = error.print();
+            Status::UNUSABLE.when(error.use_stderr())
+        }
+    };
+    status.0
 }
