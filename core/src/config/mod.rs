@@ -1,17 +1,36 @@
 //! Options: their names, defaults and validation.
 
+mod address;
+mod builders;
 mod destination;
+mod json;
 mod options;
+mod plugins;
+mod report;
+mod rules;
+mod schema;
+mod shape;
+mod source;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use destination::{OtlpFileSinkSettings, TraceDestination};
+pub use destination::{
+    OtlpEndpointSettings, OtlpFileSinkSettings, OtlpTransport, TlsSettings, TraceDestination,
+};
 pub use options::{
     AttributeMapping, BatchOptions, MarkProjection, OpenTelemetryType, ProjectionOptions,
     ResourceOptions,
 };
+pub use plugins::{ConfigProblem, PluginsToml};
+pub use report::Spelling;
+pub use schema::OptionSet;
 
-use crate::format::OtlpFileFormat;
+use crate::Result;
+use report::Report;
+
+/// The largest configuration that is read.
+const MAX_CONFIG_BYTES: usize = 1 << 20;
 
 /// One destination with its projection, resource and batch options.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +39,11 @@ pub struct OpenTelemetryConfig {
     pub(crate) projection: ProjectionOptions,
     pub(crate) resource: ResourceOptions,
     pub(crate) batch: BatchOptions,
+    /// Options that a builder was given for the other kind of destination.
+    inapplicable: BTreeSet<&'static str>,
+    /// Whether the file's path was given as `filename`, which may not hold a directory.
+    named_by_filename: bool,
+    place: Option<String>,
 }
 
 impl OpenTelemetryConfig {
@@ -30,52 +54,37 @@ impl OpenTelemetryConfig {
             projection: ProjectionOptions::default(),
             resource: ResourceOptions::default(),
             batch: BatchOptions::default(),
+            inapplicable: BTreeSet::new(),
+            named_by_filename: false,
+            place: None,
         }
     }
 
     /// A new JSON lines file under `output_directory`.
     pub fn file_sink(output_directory: impl Into<PathBuf>) -> Self {
-        Self::new(TraceDestination::File(OtlpFileSinkSettings::new(
-            output_directory,
-        )))
+        let settings = OtlpFileSinkSettings::new(output_directory);
+        Self::new(TraceDestination::File(settings))
     }
 
-    /// Sets the file's format.
-    pub fn with_format(mut self, format: OtlpFileFormat) -> Self {
-        let TraceDestination::File(file) = &mut self.destination;
-        file.format = format;
-        self
+    /// An OTLP/HTTP collector at `url`.
+    pub fn endpoint(url: impl Into<String>) -> Self {
+        Self::new(TraceDestination::Otlp(OtlpEndpointSettings::new(url)))
     }
 
-    /// Sets the file's name within the output directory.
-    pub fn with_filename(mut self, filename: impl Into<PathBuf>) -> Self {
-        let TraceDestination::File(file) = &mut self.destination;
-        file.path = Some(filename.into());
-        self
+    /// Where the spans go.
+    pub fn destination(&self) -> &TraceDestination {
+        &self.destination
     }
 
-    /// Sets whether an existing file is kept (the default) or emptied.
-    pub fn with_append(mut self, append: bool) -> Self {
-        let TraceDestination::File(file) = &mut self.destination;
-        file.append = append;
-        self
+    /// Checks every option, without touching a file or the network. Opening a sink does this too.
+    pub fn validate(&self) -> Result<()> {
+        let mut report = Report::new(Spelling::SnakeCase);
+        rules::check(self, &mut report);
+        report.into_result()
     }
 
-    /// Sets how many spans may wait before a producer does.
-    pub fn with_max_queue_size(mut self, spans: usize) -> Self {
-        self.batch.max_queue_size = Some(spans);
-        self
-    }
-
-    /// Sets the most spans in one record.
-    pub fn with_max_export_batch_size(mut self, spans: usize) -> Self {
-        self.batch.max_export_batch_size = Some(spans);
-        self
-    }
-
-    /// Sets how long a span may wait for its batch to fill.
-    pub fn with_scheduled_delay_millis(mut self, millis: u64) -> Self {
-        self.batch.scheduled_delay_millis = Some(millis);
-        self
+    /// `file_sinks[i]` or `traces[i]`, for a destination from `plugins.toml`.
+    pub(crate) fn place(&self) -> Option<&str> {
+        self.place.as_deref()
     }
 }

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 /// The convention by which events become spans.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum OpenTelemetryType {
     /// Everything an event carries, under `nemo_relay.*`.
     #[default]
@@ -11,11 +15,13 @@ pub enum OpenTelemetryType {
     /// OpenTelemetry's GenAI conventions.
     GenAi,
     /// The OpenInference conventions.
+    #[serde(rename = "openinference")]
     OpenInference,
 }
 
 /// What a mark becomes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum MarkProjection {
     /// The same as `event`.
     #[default]
@@ -27,7 +33,8 @@ pub enum MarkProjection {
 }
 
 /// Copies an attribute under a second name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct AttributeMapping {
     /// The attribute to copy.
     pub key: String,
@@ -36,7 +43,8 @@ pub struct AttributeMapping {
 }
 
 /// How events become spans.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
 pub struct ProjectionOptions {
     /// The convention by which events become spans.
     pub r#type: OpenTelemetryType,
@@ -53,6 +61,7 @@ pub struct ProjectionOptions {
     /// The instrumentation scope's name on projected spans.
     pub instrumentation_scope: String,
     /// How long, in event time, a closed scope can still be a parent.
+    #[schemars(range(min = 1))]
     pub completed_span_context_ttl_millis: u64,
 }
 
@@ -72,13 +81,17 @@ impl Default for ProjectionOptions {
 }
 
 /// What the spans' resource says. Whatever is set here applies to finished spans too.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
 pub struct ResourceOptions {
     /// `service.name`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub service_name: Option<String>,
     /// `service.namespace`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub service_namespace: Option<String>,
     /// `service.version`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub service_version: Option<String>,
     /// Further attributes. These win over the `service_*` options.
     pub resource_attributes: BTreeMap<String, String>,
@@ -109,12 +122,19 @@ impl ResourceOptions {
 }
 
 /// How spans are queued and batched. An unset option comes from `OTEL_BSP_*`, else its default.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
 pub struct BatchOptions {
     /// How many spans may wait before a producer does. Default 2048.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
     pub max_queue_size: Option<usize>,
     /// The most spans in one record. Default 512.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
     pub max_export_batch_size: Option<usize>,
     /// How long a span may wait for its batch to fill. Default 100 for files, 5000 for endpoints.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
     pub scheduled_delay_millis: Option<u64>,
 }

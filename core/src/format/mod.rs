@@ -4,7 +4,18 @@
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
 /// How records are laid out in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Deserialize,
+    serde::Serialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
 pub enum OtlpFileFormat {
     /// One OTLP/JSON request per line.
     #[default]

@@ -1,0 +1,3 @@
+//! Options, from builders, JSON and `plugins.toml`.
+
+mod cases;
