@@ -9,9 +9,19 @@ compile_error!(
 
 mod config;
 mod error;
+mod file;
 mod format;
+mod mapping;
 pub mod otlp;
+mod process;
+mod sdk;
+mod sink;
+mod writer;
 
 pub use config::*;
 pub use error::{Error, ErrorKind, Result};
+pub use file::FileSpanExporter;
+pub use format::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
 pub use format::{MAX_INPUT_BYTES, OtlpFileFormat};
+pub use sink::{Sink, SinkSpanProcessor};
+pub use writer::{DestinationStats, Flush};

@@ -27,6 +27,14 @@ pub struct Origin {
     pub scope_schema_url: String,
 }
 
+impl Origin {
+    /// Whether both have the very same resource, which is cheaper to tell than equality.
+    pub(crate) fn shares_resource_with(&self, other: &Self) -> bool {
+        let address = |origin: &Self| origin.resource.as_ref().map(Arc::as_ptr);
+        address(self) == address(other) && self.resource_schema_url == other.resource_schema_url
+    }
+}
+
 /// An attribute with a value.
 pub fn attribute(key: impl Into<String>, value: Value) -> KeyValue {
     KeyValue {

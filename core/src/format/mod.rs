@@ -1,5 +1,13 @@
 //! The two file formats: OTLP/JSON lines and length-prefixed protobuf.
 
+mod encode;
+
+pub(crate) use encode::too_large;
+pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
+
+/// The longest line that the Collector's file receiver reads by default. Only a record of one span passes it.
+pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;
+
 /// The largest span, record or event that is written or read.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
 

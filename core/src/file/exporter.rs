@@ -1,0 +1,145 @@
+//! The SDK's `SpanExporter` for one file.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
+use opentelemetry_sdk::trace::{SpanData, SpanExporter};
+
+use super::{TraceFile, sibling_settings};
+use crate::config::OtlpFileSinkSettings;
+use crate::error::Result;
+use crate::format::Encoder;
+use crate::otlp::Origin;
+use crate::process::PerProcess;
+use crate::sdk::{Origins, provider_origin};
+use crate::writer::{Flush, Ledger, Parcel, Since, Writer, closed};
+
+/// Writes batches to one file. An export completes once its spans are synced to disk, under any
+/// executor or none, and concurrent exports share one sync.
+///
+/// This is for those who bring their own processor. The SDK's batch processor drops spans when
+/// its queue is full and still reports success; [`Sink::span_processor`](crate::Sink::span_processor)
+/// never does.
+pub struct FileSpanExporter {
+    settings: OtlpFileSinkSettings,
+    provider: Arc<Origin>,
+    file: PerProcess<Result<OpenFile>>,
+    is_closed: AtomicBool,
+}
+
+struct OpenFile {
+    path: PathBuf,
+    writer: Writer,
+}
+
+impl FileSpanExporter {
+    /// Opens and locks the file.
+    pub fn new(settings: OtlpFileSinkSettings) -> Result<Self> {
+        let file = claim(&settings)?;
+        Ok(Self {
+            settings: file.settings().clone(),
+            provider: provider_origin(&Resource::builder_empty().build()),
+            file: PerProcess::new(Ok(OpenFile::start(file)?)),
+            is_closed: AtomicBool::new(false),
+        })
+    }
+
+    /// The file that this process writes.
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(self.file()?.path.clone())
+    }
+
+    fn file(&self) -> Result<&OpenFile> {
+        let file = self
+            .file
+            .get_or_init(|| match self.is_closed.load(Ordering::Acquire) {
+                true => Err(closed()),
+                false => OpenFile::start(claim(&sibling_settings(&self.settings))?),
+            });
+        file.as_ref().map_err(Clone::clone)
+    }
+
+    fn start_flush(&self, since: Since) -> Result<Option<(Flush, &Writer)>> {
+        if self.file.get().is_none() {
+            return Ok(None);
+        }
+        let writer = &self.file()?.writer;
+        let (flush, token) = Flush::begin(std::slice::from_ref(&writer.ledger), since);
+        writer.send(Arc::new(Parcel {
+            records: Vec::new(),
+            _until_settled: Box::new(token),
+        }));
+        Ok(Some((flush, writer)))
+    }
+}
+
+impl SpanExporter for FileSpanExporter {
+    async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
+        let writer = &self.file()?.writer;
+        writer.ledger.accept(batch.len() as u64);
+        let mut encoder = Encoder::new(self.settings.format, usize::MAX);
+        let (mut origins, mut records, mut refusal) = (Origins::default(), Vec::new(), Ok(()));
+        for span in batch {
+            let origin = origins.of(&self.provider, &span.instrumentation_scope);
+            if let Err(cause) = encoder.push(&origin, span.into(), &mut records) {
+                writer.ledger.lose(1, &cause);
+                refusal = refusal.and(Err(cause));
+            }
+        }
+        records.extend(encoder.finish());
+        drop(encoder);
+        writer.deliver(records).await?;
+        Ok(refusal?)
+    }
+
+    fn force_flush(&self) -> OTelSdkResult {
+        match self.start_flush(Since::LastFlush)? {
+            Some((flush, _)) => Ok(flush.wait()?),
+            None => Ok(()),
+        }
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        self.is_closed.store(true, Ordering::Release);
+        let Some((mut flush, writer)) = self.start_flush(Since::Opening)? else {
+            return Ok(());
+        };
+        let _ = flush
+            .wait_timeout(timeout)
+            .ok_or(OTelSdkError::Timeout(timeout))?;
+        writer.close();
+        // Asked again, for exports that came in meanwhile.
+        Ok(flush.wait()?)
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.provider = provider_origin(resource);
+    }
+}
+
+impl fmt::Debug for FileSpanExporter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("FileSpanExporter")
+            .field(&self.settings)
+            .finish()
+    }
+}
+
+impl OpenFile {
+    fn start(mut file: TraceFile) -> Result<Self> {
+        file.activate()?;
+        let path = file.path();
+        let writer = Writer::start(file, Arc::new(Ledger::new(path.display().to_string())))?;
+        Ok(Self { path, writer })
+    }
+}
+
+fn claim(settings: &OtlpFileSinkSettings) -> Result<TraceFile> {
+    TraceFile::claim(settings).map_err(|refusal| refusal.error)
+}

@@ -1,0 +1,97 @@
+//! Makes a span one that every OTLP decoder accepts.
+
+use foldhash::HashMap;
+
+use super::{quote, write_plain_json};
+use crate::error::{Error, ErrorKind, Result};
+use crate::otlp::{AnyValue, KeyValue, Span, Value};
+
+/// Arrays and maps nested deeper than this become JSON text; decoders refuse much more.
+pub const MAX_VALUE_DEPTH: usize = 24;
+
+/// Up to this many keys, comparing each pair beats hashing.
+const FEW_KEYS: usize = 24;
+
+/// Refuses ids of a length that would make the Collector reject the span's whole record.
+pub fn check_ids(span: &Span) -> Result<()> {
+    let check = |name: &str, id: &[u8], expected: usize| {
+        if id.is_empty() || id.len() == expected {
+            return Ok(());
+        }
+        let (span, length) = (quote(&span.name), id.len());
+        let message = format!("span {span} has a {name} of {length} bytes instead of {expected}");
+        Err(Error::new(ErrorKind::Input, message))
+    };
+    check("trace id", &span.trace_id, 16)?;
+    check("span id", &span.span_id, 8)?;
+    check("parent span id", &span.parent_span_id, 8)?;
+    span.links.iter().try_for_each(|link| {
+        check("linked trace id", &link.trace_id, 16)?;
+        check("linked span id", &link.span_id, 8)
+    })
+}
+
+pub(super) fn span(span: &mut Span) {
+    attributes(&mut span.attributes);
+    span.events
+        .iter_mut()
+        .for_each(|event| attributes(&mut event.attributes));
+    span.links
+        .iter_mut()
+        .for_each(|link| attributes(&mut link.attributes));
+}
+
+pub(super) fn attributes(pairs: &mut Vec<KeyValue>) {
+    map(pairs, 0);
+}
+
+fn map(pairs: &mut Vec<KeyValue>, depth: usize) {
+    keep_later_of_each_key(pairs);
+    for pair in pairs {
+        // String tables belong to profiles; in traces their indexes count as absent.
+        pair.key_strindex = 0;
+        if let Some(any) = &mut pair.value {
+            value(any, depth);
+        }
+    }
+}
+
+fn value(any: &mut AnyValue, depth: usize) {
+    match &mut any.value {
+        Some(Value::ArrayValue(_) | Value::KvlistValue(_)) if depth == MAX_VALUE_DEPTH => {
+            let mut text = Vec::new();
+            write_plain_json(&mut text, Some(any));
+            any.value = Some(Value::StringValue(
+                String::from_utf8_lossy(&text).into_owned(),
+            ));
+        }
+        Some(Value::ArrayValue(array)) => array
+            .values
+            .iter_mut()
+            .for_each(|item| value(item, depth + 1)),
+        Some(Value::KvlistValue(list)) => map(&mut list.values, depth + 1),
+        Some(Value::StringValueStrindex(_)) => any.value = None,
+        _ => {}
+    }
+}
+
+fn keep_later_of_each_key(pairs: &mut Vec<KeyValue>) {
+    let repeats = |at: usize| {
+        pairs[..at]
+            .iter()
+            .any(|earlier| earlier.key == pairs[at].key)
+    };
+    if pairs.len() <= FEW_KEYS && !(1..pairs.len()).any(repeats) {
+        return;
+    }
+    let last: HashMap<&str, usize> = pairs.iter().map(|pair| &*pair.key).zip(0..).collect();
+    if last.len() < pairs.len() {
+        let keep: Vec<bool> = pairs
+            .iter()
+            .zip(0..)
+            .map(|(pair, at)| last[&*pair.key] == at)
+            .collect();
+        let mut keep = keep.into_iter();
+        pairs.retain(|_| keep.next() == Some(true));
+    }
+}

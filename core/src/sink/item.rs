@@ -1,0 +1,91 @@
+//! A queued span, and roughly how much memory it holds.
+
+use std::sync::Arc;
+
+use opentelemetry::{Array, KeyValue, Value};
+use opentelemetry_sdk::trace::SpanData;
+use prost::Message;
+
+use crate::error::Result;
+use crate::format::{MAX_INPUT_BYTES, check_ids, too_large};
+use crate::otlp::{Origin, Span};
+
+/// What one attribute, event, link or array element takes besides its text.
+const PART_BYTES: usize = 96;
+
+#[derive(Clone)]
+pub(super) struct Item {
+    pub(super) origin: Arc<Origin>,
+    pub(super) span: Payload,
+    pub(super) weight: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Payload {
+    /// Converted on the encoder's thread, not the application's. Its origin has no scope yet.
+    Sdk(SpanData),
+    Finished(Span),
+    /// Made from events, with every option already applied.
+    Projected(Span),
+}
+
+impl Item {
+    /// Refuses a span that no destination could take.
+    pub(super) fn new(origin: &Arc<Origin>, span: Payload) -> Result<Self> {
+        let (name, bytes, parts) = match &span {
+            Payload::Sdk(span) => {
+                let (bytes, parts) = sdk_size(span);
+                (&*span.name, bytes, parts)
+            }
+            Payload::Finished(span) | Payload::Projected(span) => {
+                check_ids(span)?;
+                let parts = span.attributes.len() + span.events.len() + span.links.len();
+                (&*span.name, span.encoded_len(), parts)
+            }
+        };
+        if bytes > MAX_INPUT_BYTES {
+            return Err(too_large(name));
+        }
+        let weight = size_of::<Self>() + bytes + parts * PART_BYTES;
+        Ok(Self {
+            origin: origin.clone(),
+            span,
+            weight,
+        })
+    }
+}
+
+/// The bytes of text in a span, and the number of its parts.
+fn sdk_size(span: &SpanData) -> (usize, usize) {
+    let mut bytes = span.name.len()
+        + span
+            .events
+            .iter()
+            .map(|event| event.name.len())
+            .sum::<usize>();
+    if let opentelemetry::trace::Status::Error { description } = &span.status {
+        bytes += description.len();
+    }
+    let mut parts = span.events.len() + span.links.len();
+    let mut add = |attributes: &[KeyValue]| {
+        for KeyValue { key, value, .. } in attributes {
+            let (text, elements) = match value {
+                Value::String(text) => (text.as_str().len(), 0),
+                Value::Array(Array::String(items)) => (
+                    items.iter().map(|text| text.as_str().len()).sum(),
+                    items.len(),
+                ),
+                Value::Array(Array::Bool(items)) => (0, items.len()),
+                Value::Array(Array::I64(items)) => (0, items.len()),
+                Value::Array(Array::F64(items)) => (0, items.len()),
+                _ => (0, 0),
+            };
+            bytes += key.as_str().len() + text;
+            parts += 1 + elements;
+        }
+    };
+    add(&span.attributes);
+    span.events.iter().for_each(|event| add(&event.attributes));
+    span.links.iter().for_each(|link| add(&link.attributes));
+    (bytes, parts)
+}

@@ -1,0 +1,209 @@
+//! Opened destinations behind one handle.
+
+mod batching;
+mod item;
+mod lane;
+mod open;
+mod overrides;
+mod processor;
+mod queue;
+mod running;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use self::item::{Item, Payload};
+pub use self::processor::SinkSpanProcessor;
+use self::running::Running;
+use crate::config::{OpenTelemetryConfig, TraceDestination};
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::sibling_settings;
+use crate::otlp::{ExportTraceServiceRequest, Origin, Span, into_spans};
+use crate::process::PerProcess;
+use crate::writer::{DestinationStats, Flush, Since, closed};
+
+/// Sends every span to each of its destinations, and loses none in silence.
+///
+/// Clones are handles to the same sink, and any thread may use them. Dropping the last one shuts
+/// it down, and a process that exits normally flushes it. A forked child writes files of its own
+/// beside its parent's.
+#[derive(Clone)]
+pub struct Sink {
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    configs: Vec<OpenTelemetryConfig>,
+    running: PerProcess<Arc<Running>>,
+    is_closed: AtomicBool,
+}
+
+impl Sink {
+    /// Opens every destination. If one fails, no existing file has changed.
+    pub fn open(configs: impl IntoIterator<Item = OpenTelemetryConfig>) -> Result<Self> {
+        let mut configs: Vec<_> = configs.into_iter().collect();
+        if configs.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Config,
+                "a sink needs at least one destination",
+            ));
+        }
+        configs.iter().try_for_each(OpenTelemetryConfig::validate)?;
+        let running = PerProcess::new(Running::start(&mut configs)?);
+        let shared = Arc::new(Shared {
+            configs,
+            running,
+            is_closed: AtomicBool::new(false),
+        });
+        Ok(Self { shared })
+    }
+
+    /// Opens the destinations as a forked child would, with new files beside the named ones.
+    /// It is for a worker process that runs its parent's set-up again.
+    pub fn open_in_child(configs: impl IntoIterator<Item = OpenTelemetryConfig>) -> Result<Self> {
+        let configs: Vec<_> = configs.into_iter().collect();
+        configs.iter().try_for_each(OpenTelemetryConfig::validate)?;
+        Self::open(for_child(&configs))
+    }
+
+    /// A processor for `SdkTracerProvider` that hands its spans to this sink.
+    pub fn span_processor(&self) -> SinkSpanProcessor {
+        SinkSpanProcessor::new(self.clone())
+    }
+
+    /// Queues a request's spans. If one is refused, the others are still queued.
+    pub fn write_request(&self, request: ExportTraceServiceRequest) -> Result<()> {
+        into_spans(request)
+            .map(|(origin, span)| self.push(&origin, span))
+            .fold(Ok(()), Result::and)
+    }
+
+    /// Queues one span, waiting while the queue is full. A refused span is also counted as lost.
+    pub fn push(&self, origin: &Arc<Origin>, span: Span) -> Result<()> {
+        self.enqueue(origin, Payload::Finished(span))
+    }
+
+    /// Like [`Self::push`], but gives the span back rather than wait.
+    pub fn try_push(&self, origin: &Arc<Origin>, span: Span) -> Result<Option<Span>> {
+        let running = self.running();
+        let item = running.admit(origin, Payload::Finished(span))?;
+        match (running.has_room_for(&item), item) {
+            (
+                false,
+                Item {
+                    span: Payload::Finished(span),
+                    ..
+                },
+            ) => Ok(Some(span)),
+            (_, item) => running.fan_out(item, false).map(|()| None),
+        }
+    }
+
+    /// Queues spans and starts a flush that fails if any was lost from this call on, whatever other
+    /// threads flush meanwhile. It is for exporters and receivers, which answer for one batch.
+    pub fn export(&self, spans: impl IntoIterator<Item = (Arc<Origin>, Span)>) -> Flush {
+        self.running().flush_after(Since::Now, false, || {
+            for (origin, span) in spans {
+                // Counted, so the flush reports it.
+                let _ = self.push(&origin, span);
+            }
+        })
+    }
+
+    /// Waits until every span queued so far is durable. Fails if any was lost since the last flush.
+    pub fn flush(&self) -> Result<()> {
+        self.start_flush().wait()
+    }
+
+    /// Flushes and releases the destinations. Fails if any span was ever lost, each time it is called.
+    pub fn shutdown(&self) -> Result<()> {
+        self.start_shutdown().wait()
+    }
+
+    /// [`Self::flush`] without the wait.
+    pub fn start_flush(&self) -> Flush {
+        self.begin_flush(Since::LastFlush, false)
+    }
+
+    /// A flush that fails if any span was ever lost, as when one of the sink's processors shuts down.
+    pub fn start_final_flush(&self) -> Flush {
+        self.begin_flush(Since::Opening, false)
+    }
+
+    /// [`Self::shutdown`] without the wait.
+    pub fn start_shutdown(&self) -> Flush {
+        self.shared.is_closed.store(true, Ordering::Release);
+        self.begin_flush(Since::Opening, true)
+    }
+
+    /// Whether shutdown has begun.
+    pub fn is_closed(&self) -> bool {
+        self.shared.is_closed.load(Ordering::Acquire)
+    }
+
+    /// Each destination's counts in this process, in the order of the configurations.
+    pub fn stats(&self) -> Vec<DestinationStats> {
+        self.running()
+            .opened
+            .ledgers
+            .iter()
+            .map(|ledger| ledger.stats())
+            .collect()
+    }
+
+    /// The absolute paths of the files that this process writes.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.running().opened.paths.clone()
+    }
+
+    fn enqueue(&self, origin: &Arc<Origin>, span: Payload) -> Result<()> {
+        let running = self.running();
+        running.fan_out(running.admit(origin, span)?, true)
+    }
+
+    fn begin_flush(&self, since: Since, then_close: bool) -> Flush {
+        match self.shared.running.get() {
+            Some(running) => running.flush_after(since, then_close, || {}),
+            // A forked child with no spans needs no file.
+            None => Flush::begin(&[], since).0,
+        }
+    }
+
+    fn running(&self) -> &Running {
+        self.shared.running.get_or_init(|| match self.is_closed() {
+            true => Running::failed(closed()),
+            false => {
+                Running::start(&mut for_child(&self.shared.configs)).unwrap_or_else(Running::failed)
+            }
+        })
+    }
+}
+
+impl fmt::Debug for Sink {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("Sink")
+            .field(&self.shared.configs)
+            .finish()
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Some(running) = self.running.get() {
+            running.abandon(true);
+        }
+    }
+}
+
+fn for_child(configs: &[OpenTelemetryConfig]) -> Vec<OpenTelemetryConfig> {
+    let mut configs = configs.to_vec();
+    for config in &mut configs {
+        if let TraceDestination::File(settings) = &mut config.destination {
+            *settings = sibling_settings(settings);
+        }
+    }
+    configs
+}

@@ -1,0 +1,64 @@
+//! The SDK's `SpanProcessor` over a sink.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use opentelemetry::Context;
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
+use opentelemetry_sdk::trace::{Span, SpanData, SpanProcessor};
+
+use super::Sink;
+use super::item::Payload;
+use crate::otlp::Origin;
+use crate::process::warn;
+use crate::sdk::provider_origin;
+
+/// Hands a provider's spans to a [`Sink`]. It never drops one: when the queue is full, ending a
+/// span waits.
+///
+/// Shutting the provider down flushes the sink and reports every loss. The sink itself stays open
+/// for as long as another handle to it exists.
+#[derive(Debug)]
+pub struct SinkSpanProcessor {
+    sink: Sink,
+    provider: Arc<Origin>,
+}
+
+impl SinkSpanProcessor {
+    pub(super) fn new(sink: Sink) -> Self {
+        let provider = provider_origin(&Resource::builder_empty().build());
+        Self { sink, provider }
+    }
+}
+
+impl SpanProcessor for SinkSpanProcessor {
+    fn on_start(&self, _: &mut Span, _: &Context) {}
+
+    fn on_end(&self, span: SpanData) {
+        if span.span_context.is_sampled() {
+            // A failure is counted, and the next flush reports it.
+            let _ = self.sink.enqueue(&self.provider, Payload::Sdk(span));
+        }
+    }
+
+    fn force_flush(&self) -> OTelSdkResult {
+        Ok(self.sink.flush()?)
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        let mut flush = match Arc::strong_count(&self.sink.shared) {
+            1 => self.sink.start_shutdown(),
+            _ => self.sink.start_final_flush(),
+        };
+        let outcome = flush
+            .wait_timeout(timeout)
+            .ok_or(OTelSdkError::Timeout(timeout))?;
+        // A provider that is dropped shuts down too, and throws the error away.
+        Ok(outcome.inspect_err(|error| warn(error))?)
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.provider = provider_origin(resource);
+    }
+}

@@ -1,0 +1,95 @@
+//! A sink's state within one process: fan-out to its lanes, and flushing them.
+
+use std::sync::Arc;
+
+use super::item::{Item, Payload};
+use super::open::{Opened, open};
+use crate::config::OpenTelemetryConfig;
+use crate::error::{Error, Result};
+use crate::otlp::Origin;
+use crate::process::{self, AtExit, warn};
+use crate::writer::{Flush, Ledger, Since};
+
+pub(super) struct Running {
+    pub(super) opened: Opened,
+    /// Why a child process has no destinations. Its spans are counted as lost.
+    failure: Option<Error>,
+}
+
+impl Running {
+    pub(super) fn start(configs: &mut [OpenTelemetryConfig]) -> Result<Arc<Self>> {
+        Ok(Self::register(open(configs)?, None))
+    }
+
+    pub(super) fn failed(cause: Error) -> Arc<Self> {
+        let ledger = Arc::new(Ledger::new(format!("child process {}", std::process::id())));
+        let opened = Opened {
+            lanes: Vec::new(),
+            ledgers: vec![ledger],
+            paths: Vec::new(),
+        };
+        Self::register(opened, Some(cause))
+    }
+
+    fn register(opened: Opened, failure: Option<Error>) -> Arc<Self> {
+        let running = Arc::new(Self { opened, failure });
+        process::run_at_exit(Arc::<Self>::downgrade(&running));
+        running
+    }
+
+    /// Checks a span that every destination is to get. A refused one is counted as lost.
+    pub(super) fn admit(&self, origin: &Arc<Origin>, span: Payload) -> Result<Item> {
+        let item = self
+            .failure
+            .clone()
+            .map_or_else(|| Item::new(origin, span), Err);
+        item.inspect_err(|cause| {
+            for ledger in &self.opened.ledgers {
+                ledger.accept(1);
+                ledger.lose(1, cause);
+            }
+        })
+    }
+
+    pub(super) fn has_room_for(&self, item: &Item) -> bool {
+        self.opened
+            .lanes
+            .iter()
+            .all(|lane| lane.queue.has_room_for(item))
+    }
+
+    pub(super) fn fan_out(&self, item: Item, wait: bool) -> Result<()> {
+        let Some((last, others)) = self.opened.lanes.split_last() else {
+            return Ok(());
+        };
+        let earlier = others
+            .iter()
+            .map(|lane| lane.push(item.clone(), wait))
+            .fold(Ok(()), Result::and);
+        earlier.and(last.push(item, wait))
+    }
+
+    /// Does `work`, then starts a flush that covers it.
+    pub(super) fn flush_after(&self, since: Since, then_close: bool, work: impl FnOnce()) -> Flush {
+        let (flush, token) = Flush::begin(&self.opened.ledgers, since);
+        work();
+        for lane in &self.opened.lanes {
+            lane.queue.flush(token.clone(), then_close);
+        }
+        flush
+    }
+
+    /// Flushes with no caller left to tell.
+    pub(super) fn abandon(&self, then_close: bool) {
+        if let Err(error) = self.flush_after(Since::LastFlush, then_close, || {}).wait() {
+            warn(error);
+        }
+    }
+}
+
+impl AtExit for Running {
+    /// Stays open, since the host's own exit handlers may still have spans to write.
+    fn at_exit(&self) {
+        self.abandon(false);
+    }
+}

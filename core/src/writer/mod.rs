@@ -1,0 +1,187 @@
+//! One destination's thread: it takes all that is queued, delivers it in one round, then answers.
+
+mod flush;
+mod ledger;
+
+use std::future::poll_fn;
+use std::iter::once;
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
+use std::thread::JoinHandle;
+
+use crossbeam_channel::{Receiver, Sender, TrySendError};
+
+pub use self::flush::Flush;
+pub(crate) use self::flush::Since;
+pub use self::ledger::DestinationStats;
+pub(crate) use self::ledger::{Ledger, Tally};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Record;
+use crate::process::{self, lock};
+
+/// The channel's capacity, and the most that one round takes, so that a busy producer cannot
+/// put off the sync.
+const PARCELS: usize = 32;
+
+/// Where a writer's records go.
+pub(crate) trait Output: Send + 'static {
+    /// Delivers one round, which is empty for a bare flush. If it fails, the spans that it has
+    /// not entered in `tally` are lost for that cause; otherwise they are delivered.
+    fn deliver(&mut self, records: &[&Record], tally: &mut Tally) -> Result<()>;
+}
+
+/// Records on their way to one or more writers.
+pub(crate) struct Parcel {
+    pub(crate) records: Vec<Record>,
+    /// Dropped once every writer has settled these records and all earlier ones.
+    pub(crate) _until_settled: Box<dyn Send + Sync>,
+}
+
+struct Message {
+    parcel: Arc<Parcel>,
+    reply: Option<oneshot::Sender<Result<()>>>,
+}
+
+pub(crate) struct Writer {
+    /// `None` once closed. The thread ends when it has drained the channel after that.
+    sender: Mutex<Option<Sender<Message>>>,
+    awaiting_room: Arc<Mutex<Vec<Waker>>>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+    pub(crate) ledger: Arc<Ledger>,
+}
+
+impl Writer {
+    pub(crate) fn start(output: impl Output, ledger: Arc<Ledger>) -> Result<Self> {
+        let (sender, receiver) = crossbeam_channel::bounded(PARCELS);
+        let awaiting_room = Arc::<Mutex<Vec<Waker>>>::default();
+        let thread = process::spawn("spansink-writer", {
+            let (ledger, awaiting_room) = (ledger.clone(), awaiting_room.clone());
+            move || run(output, &receiver, &ledger, &awaiting_room)
+        })?;
+        Ok(Self {
+            sender: Mutex::new(Some(sender)),
+            awaiting_room,
+            thread: Mutex::new(Some(thread)),
+            ledger,
+        })
+    }
+
+    /// Queues a parcel, blocking while the channel is full. After `close` it only waits for the thread.
+    pub(crate) fn send(&self, parcel: Arc<Parcel>) {
+        let sender = lock(&self.sender).clone();
+        match sender {
+            Some(sender) => drop(sender.send(Message {
+                parcel,
+                reply: None,
+            })),
+            None => self.close(),
+        }
+    }
+
+    /// Delivers records without ever blocking the polling thread.
+    pub(crate) async fn deliver(&self, records: Vec<Record>) -> Result<()> {
+        let (reply, outcome) = oneshot::channel();
+        let parcel = Arc::new(Parcel {
+            records,
+            _until_settled: Box::new(()),
+        });
+        let mut unsent = Unsent {
+            message: Some(Message {
+                parcel,
+                reply: Some(reply),
+            }),
+            ledger: &self.ledger,
+        };
+        poll_fn(|context| {
+            // The thread takes this lock after making room, so it cannot miss the waker.
+            let mut awaiting_room = lock(&self.awaiting_room);
+            let sender = lock(&self.sender);
+            let Some(sender) = &*sender else {
+                return Poll::Ready(Err(closed()));
+            };
+            let message = unsent.message.take().expect("not polled once ready");
+            match sender.try_send(message) {
+                Ok(()) => Poll::Ready(Ok(())),
+                Err(TrySendError::Full(message)) => {
+                    unsent.message = Some(message);
+                    awaiting_room.push(context.waker().clone());
+                    Poll::Pending
+                }
+                Err(TrySendError::Disconnected(message)) => {
+                    unsent.message = Some(message);
+                    Poll::Ready(Err(closed()))
+                }
+            }
+        })
+        .await?;
+        outcome.await.unwrap_or_else(|_| Err(closed()))
+    }
+
+    /// Delivers what is queued, then releases the destination.
+    pub(crate) fn close(&self) {
+        lock(&self.sender).take();
+        // Held while joining, so that a second caller waits too.
+        let mut thread = lock(&self.thread);
+        if let Some(thread) = thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// Counts a message's spans as lost if it is dropped before reaching the channel.
+struct Unsent<'a> {
+    message: Option<Message>,
+    ledger: &'a Ledger,
+}
+
+impl Drop for Unsent<'_> {
+    fn drop(&mut self) {
+        if let Some(message) = &self.message {
+            let cause = Error::new(
+                ErrorKind::Closed,
+                "an export was cancelled or came after shutdown",
+            );
+            self.ledger.lose(
+                message.parcel.records.iter().map(Record::spans).sum(),
+                &cause,
+            );
+        }
+    }
+}
+
+pub(crate) fn closed() -> Error {
+    Error::new(ErrorKind::Closed, "the sink was already shut down")
+}
+
+fn run(
+    mut output: impl Output,
+    receiver: &Receiver<Message>,
+    ledger: &Ledger,
+    awaiting_room: &Mutex<Vec<Waker>>,
+) {
+    while let Ok(first) = receiver.recv() {
+        let round: Vec<Message> = once(first)
+            .chain(receiver.try_iter())
+            .take(PARCELS)
+            .collect();
+        let woken = std::mem::take(&mut *lock(awaiting_room));
+        woken.into_iter().for_each(Waker::wake);
+
+        let records: Vec<&Record> = round
+            .iter()
+            .flat_map(|message| &message.parcel.records)
+            .collect();
+        let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
+        let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
+        tally.settle(&outcome);
+        for reply in round.into_iter().filter_map(|message| message.reply) {
+            let _ = reply.send(outcome.clone());
+        }
+    }
+}
