@@ -63,3 +63,29 @@ pub fn into_spans(request: ExportTraceServiceRequest) -> impl Iterator<Item = (A
         })
     })
 }
+
+/// Every list of attributes in a request.
+pub(crate) fn attribute_lists(
+    request: &ExportTraceServiceRequest,
+) -> impl Iterator<Item = &[KeyValue]> {
+    let resources = request
+        .resource_spans
+        .iter()
+        .flat_map(|group| &group.resource);
+    let groups = || {
+        request
+            .resource_spans
+            .iter()
+            .flat_map(|group| &group.scope_spans)
+    };
+    let scopes = groups().flat_map(|group| &group.scope);
+    let spans = groups().flat_map(|group| &group.spans).flat_map(|span| {
+        let events = span.events.iter().map(|event| &*event.attributes);
+        let links = span.links.iter().map(|link| &*link.attributes);
+        [&*span.attributes].into_iter().chain(events).chain(links)
+    });
+    let resources = resources.map(|resource| &*resource.attributes);
+    resources
+        .chain(scopes.map(|scope| &*scope.attributes))
+        .chain(spans)
+}

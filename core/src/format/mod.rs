@@ -1,9 +1,11 @@
 //! The two file formats: OTLP/JSON lines and length-prefixed protobuf.
 
+pub(crate) mod decode;
 mod encode;
+pub(crate) mod plain;
 
-pub(crate) use encode::too_large;
 pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
+pub(crate) use encode::{text, too_large};
 
 /// The longest line that the Collector's file receiver reads by default. Only a record of one span passes it.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;

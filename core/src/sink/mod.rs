@@ -73,6 +73,11 @@ impl Sink {
         SinkSpanProcessor::new(self.clone())
     }
 
+    /// Queues the spans of one encoded request, protobuf or OTLP/JSON.
+    pub fn write(&self, request: &[u8]) -> Result<()> {
+        self.write_request(crate::decode_request(request)?)
+    }
+
     /// Queues a request's spans. If one is refused, the others are still queued.
     pub fn write_request(&self, request: ExportTraceServiceRequest) -> Result<()> {
         into_spans(request)

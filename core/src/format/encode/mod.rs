@@ -4,7 +4,7 @@ mod groups;
 mod json;
 mod proto;
 mod record;
-mod text;
+pub(crate) mod text;
 mod tidy;
 
 use std::sync::Arc;

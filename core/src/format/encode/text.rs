@@ -4,7 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use memchr::memmem;
 
-use crate::otlp::{AnyValue, Value};
+use crate::format::plain::distinct;
+use crate::otlp::{AnyValue, KeyValue, Value};
 
 /// Legal inside a JSON string, but Unicode line splitters would cut the record there.
 const LINE_BREAKS: [(&str, &str); 3] = [
@@ -30,20 +31,24 @@ pub fn write_plain_json(out: &mut Vec<u8>, value: Option<&AnyValue>) {
                 write_plain_json(out, Some(item))
             });
         }
-        Some(Value::KvlistValue(map)) => list(out, *b"{}", &map.values, |out, pair| {
-            string(out, &pair.key);
-            out.push(b':');
-            write_plain_json(out, pair.value.as_ref());
-        }),
+        Some(Value::KvlistValue(map)) => plain_map(out, &map.values),
     }
 }
 
+pub(crate) fn plain_map(out: &mut Vec<u8>, pairs: &[KeyValue]) {
+    list(out, *b"{}", distinct(pairs), |out, pair| {
+        string(out, &pair.key);
+        out.push(b':');
+        write_plain_json(out, pair.value.as_ref());
+    });
+}
+
 #[inline]
-pub(super) fn list<T>(
+pub(crate) fn list<T>(
     out: &mut Vec<u8>,
     brackets: [u8; 2],
-    items: &[T],
-    write: impl Fn(&mut Vec<u8>, &T),
+    items: impl IntoIterator<Item = T>,
+    write: impl Fn(&mut Vec<u8>, T),
 ) {
     out.push(brackets[0]);
     for item in items {
@@ -62,7 +67,8 @@ pub(super) fn close(out: &mut Vec<u8>, bracket: u8) {
     }
 }
 
-fn string(out: &mut Vec<u8>, text: &str) {
+#[inline]
+pub(crate) fn string(out: &mut Vec<u8>, text: &str) {
     string_up_to(out, text, usize::MAX);
 }
 
@@ -113,7 +119,7 @@ pub(super) fn boolean(out: &mut Vec<u8>, value: bool) {
 }
 
 #[inline]
-pub(super) fn integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
+pub(crate) fn integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 

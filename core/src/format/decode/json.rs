@@ -1,0 +1,300 @@
+//! OTLP/JSON's messages.
+
+use jiter::{JiterErrorType, JsonErrorType as Syntax};
+
+use super::member::Member;
+use super::tokens::{Step, Stop, Tokens, recognise};
+use super::{Decoded, Departure, Fault, MAX_LEVELS, flatten_at, foreign, mend};
+use crate::otlp::{
+    AnyValue, ArrayValue, EntityRef, Event, ExportTraceServiceRequest, InstrumentationScope,
+    KeyValue, KeyValueList, Link, Resource, ResourceSpans, ScopeSpans, Span, SpanKind, Status,
+    StatusCode, Value,
+};
+
+/// Decodes the JSON value that `text` begins with. Also returns how many bytes were consumed.
+pub fn decode(text: &[u8]) -> (Result<Decoded, Fault>, usize) {
+    let mut tokens = Tokens::new(text);
+    let mut top = TopLevel::default();
+    let outcome = top.read(&mut tokens);
+    let length = tokens.json.current_index();
+    let error = match outcome {
+        Ok(()) => return (top.finish(tokens), length),
+        Err(Stop::TooDeep) => return (Err(Fault::too_deep()), length),
+        Err(Stop::Syntax(error)) => error,
+    };
+    let fault = match &error.error_type {
+        JiterErrorType::JsonError(
+            Syntax::InvalidUnicodeCodePoint
+            | Syntax::LoneLeadingSurrogateInHexEscape
+            | Syntax::UnexpectedEndOfHexEscape,
+        ) if let Some(mended) = mend::json(text) => {
+            let (mut decoded, length) = decode(&mended.text);
+            if let Ok(decoded) = &mut decoded {
+                decoded.departures.insert(Departure::InvalidText);
+            }
+            return (decoded, mended.original_length(length));
+        }
+        _ if !top.is_traces && !begins_like_a_request(text) => Fault::Foreign(foreign::text(text)),
+        _ if error.index >= text.trim_ascii_end().len() => Fault::Cut,
+        cause => Fault::Damaged(format!("{cause}, {} bytes into the record", error.index)),
+    };
+    (Err(fault), error.index.min(text.len()))
+}
+
+/// Whether text that breaks off before the end of its first name could have been a request.
+fn begins_like_a_request(text: &[u8]) -> bool {
+    let mut head = text
+        .iter()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .zip(b"{\"resource")
+        .peekable();
+    head.peek().is_some() && head.all(|(found, wanted)| found == wanted)
+}
+
+/// What the outermost object turns out to be.
+#[derive(Default)]
+struct TopLevel {
+    is_traces: bool,
+    groups: Vec<ResourceSpans>,
+    /// Java's logging exporter writes a `ResourceSpans` with no request around it.
+    bare: ResourceSpans,
+    other_signal: Option<&'static str>,
+    other_names: Vec<String>,
+}
+
+impl TopLevel {
+    const NAMES_KEPT: usize = 32;
+
+    fn read(&mut self, json: &mut Tokens) -> Step {
+        let mut name = json.json.next_object()?.map(str::to_owned);
+        while let Some(known) = name {
+            let member = recognise(&known, &mut json.departures);
+            json.enter(member);
+            match member {
+                Member::ResourceSpans => {
+                    self.is_traces = true;
+                    self.groups = json.list(|json| json.object(resource_spans))?;
+                    // `batches` is a common word, so its content has to bear it out.
+                    if known == "batches" {
+                        self.is_traces = self
+                            .groups
+                            .iter()
+                            .any(|group| !group.scope_spans.is_empty());
+                    }
+                }
+                Member::ResourceLogs => self.skip_signal(json, "logs")?,
+                Member::ResourceMetrics => self.skip_signal(json, "metrics")?,
+                Member::ResourceProfiles => self.skip_signal(json, "profiles")?,
+                _ => {
+                    self.is_traces |= member == Member::ScopeSpans;
+                    resource_spans(json, &mut self.bare, member)?;
+                }
+            }
+            if !self.is_traces && self.other_names.len() < Self::NAMES_KEPT {
+                self.other_names.push(known.chars().take(40).collect());
+            }
+            name = json.json.next_key()?.map(str::to_owned);
+        }
+        Ok(())
+    }
+
+    fn skip_signal(&mut self, json: &mut Tokens, signal: &'static str) -> Step {
+        self.other_signal = Some(signal);
+        json.skip()
+    }
+
+    fn finish(mut self, mut json: Tokens) -> Result<Decoded, Fault> {
+        // `{}` is how an empty request is spelled.
+        if !self.is_traces && !self.other_names.is_empty() {
+            let foreign = || Fault::Unrelated(foreign::object(&self.other_names));
+            return Err(self.other_signal.map_or_else(foreign, Fault::OtherSignal));
+        }
+        if !self.bare.scope_spans.is_empty() {
+            json.departures.insert(Departure::Wrapper);
+            self.groups.push(self.bare);
+        }
+        Ok(Decoded {
+            request: ExportTraceServiceRequest {
+                resource_spans: self.groups,
+            },
+            departures: json.departures,
+            flaw: json.flaw,
+        })
+    }
+}
+
+fn resource_spans(json: &mut Tokens, group: &mut ResourceSpans, member: Member) -> Step {
+    match member {
+        Member::Resource => group.resource = json.object(resource)?,
+        Member::ScopeSpans => group.scope_spans = json.list(|json| json.object(scope_spans))?,
+        Member::SchemaUrl => group.schema_url = json.string()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn resource(json: &mut Tokens, resource: &mut Resource, member: Member) -> Step {
+    match member {
+        Member::Attributes => resource.attributes = attributes(json, 0)?,
+        Member::DroppedAttributesCount => resource.dropped_attributes_count = json.count()?,
+        Member::EntityRefs => resource.entity_refs = json.list(|json| json.object(entity))?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn entity(json: &mut Tokens, entity: &mut EntityRef, member: Member) -> Step {
+    let strings = |json: &mut Tokens| json.list(|json| json.string().map(Some));
+    match member {
+        Member::SchemaUrl => entity.schema_url = json.string()?,
+        Member::Type => entity.r#type = json.string()?,
+        Member::IdKeys => entity.id_keys = strings(json)?,
+        Member::DescriptionKeys => entity.description_keys = strings(json)?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn scope_spans(json: &mut Tokens, group: &mut ScopeSpans, member: Member) -> Step {
+    match member {
+        Member::Scope => group.scope = json.object(scope)?,
+        Member::Spans => group.spans = json.list(|json| json.object(span))?,
+        Member::SchemaUrl => group.schema_url = json.string()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn scope(json: &mut Tokens, scope: &mut InstrumentationScope, member: Member) -> Step {
+    match member {
+        Member::Name => scope.name = json.string()?,
+        Member::Version => scope.version = json.string()?,
+        Member::Attributes => scope.attributes = attributes(json, 0)?,
+        Member::DroppedAttributesCount => scope.dropped_attributes_count = json.count()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn span(json: &mut Tokens, span: &mut Span, member: Member) -> Step {
+    let kind = |name: &str| SpanKind::from_str_name(name).map(Into::into);
+    match member {
+        Member::TraceId => span.trace_id = json.id::<16>()?,
+        Member::SpanId => span.span_id = json.id::<8>()?,
+        Member::ParentSpanId => span.parent_span_id = json.id::<8>()?,
+        Member::TraceState => span.trace_state = json.string()?,
+        Member::Flags => span.flags = json.count()?,
+        Member::Name => span.name = json.string()?,
+        Member::Kind => span.kind = json.enumeration(kind)?,
+        Member::StartTimeUnixNano => span.start_time_unix_nano = json.time()?,
+        Member::EndTimeUnixNano => span.end_time_unix_nano = json.time()?,
+        Member::Attributes => span.attributes = attributes(json, 0)?,
+        Member::Events => span.events = json.list(|json| json.object(event))?,
+        Member::Links => span.links = json.list(|json| json.object(link))?,
+        Member::Status => span.status = json.object(status)?,
+        Member::DroppedAttributesCount => span.dropped_attributes_count = json.count()?,
+        Member::DroppedEventsCount => span.dropped_events_count = json.count()?,
+        Member::DroppedLinksCount => span.dropped_links_count = json.count()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn event(json: &mut Tokens, event: &mut Event, member: Member) -> Step {
+    match member {
+        Member::TimeUnixNano => event.time_unix_nano = json.time()?,
+        Member::Name => event.name = json.string()?,
+        Member::Attributes => event.attributes = attributes(json, 0)?,
+        Member::DroppedAttributesCount => event.dropped_attributes_count = json.count()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn link(json: &mut Tokens, link: &mut Link, member: Member) -> Step {
+    match member {
+        Member::TraceId => link.trace_id = json.id::<16>()?,
+        Member::SpanId => link.span_id = json.id::<8>()?,
+        Member::TraceState => link.trace_state = json.string()?,
+        Member::Flags => link.flags = json.count()?,
+        Member::Attributes => link.attributes = attributes(json, 0)?,
+        Member::DroppedAttributesCount => link.dropped_attributes_count = json.count()?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+fn status(json: &mut Tokens, status: &mut Status, member: Member) -> Step {
+    let code = |name: &str| StatusCode::from_str_name(name).map(Into::into);
+    match member {
+        Member::Message => status.message = json.string()?,
+        Member::Code => status.code = json.enumeration(code)?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+/// `level` counts the arrays and maps around the values.
+fn attributes(json: &mut Tokens, level: usize) -> Step<Vec<KeyValue>> {
+    json.list(|json| {
+        json.object(|json, attribute: &mut KeyValue, member| {
+            match member {
+                Member::Key => attribute.key = json.string()?,
+                Member::Value => attribute.value = value(json, level)?,
+                Member::KeyStrindex if json.count()? != 0 => {
+                    json.departures.insert(Departure::StringIndex)
+                }
+                Member::KeyStrindex => {}
+                _ => json.skip()?,
+            }
+            Ok(())
+        })
+    })
+}
+
+fn value(json: &mut Tokens, level: usize) -> Step<Option<AnyValue>> {
+    json.object(|json, any: &mut AnyValue, member| {
+        let value = match member {
+            Member::StringValue
+            | Member::BoolValue
+            | Member::IntValue
+            | Member::DoubleValue
+            | Member::BytesValue => json.scalar(member)?,
+            Member::ArrayValue | Member::KvlistValue => nested(json, member, level + 1)?,
+            Member::StringValueStrindex => {
+                json.departures.insert(Departure::StringIndex);
+                return json.skip();
+            }
+            _ => return json.skip(),
+        };
+        if value.is_some() {
+            any.value = value;
+            flatten_at(level, any);
+        }
+        Ok(())
+    })
+}
+
+fn nested(json: &mut Tokens, member: Member, level: usize) -> Step<Option<Value>> {
+    if level > MAX_LEVELS {
+        return Err(Stop::TooDeep);
+    }
+    if member == Member::KvlistValue {
+        let values = values(json, |json| attributes(json, level))?;
+        return Ok(values.map(|values| Value::KvlistValue(KeyValueList { values })));
+    }
+    // A `null` item stays as an empty value, so that later items keep their positions.
+    let item = |json: &mut Tokens| Ok(Some(value(json, level)?.unwrap_or_default()));
+    let values = values(json, |json| json.list(item))?;
+    Ok(values.map(|values| Value::ArrayValue(ArrayValue { values })))
+}
+
+fn values<T>(
+    json: &mut Tokens,
+    read: impl Fn(&mut Tokens) -> Step<Vec<T>>,
+) -> Step<Option<Vec<T>>> {
+    json.object(|json, values, member| match member {
+        Member::Values => read(json).map(|read| *values = read),
+        _ => json.skip(),
+    })
+}
