@@ -109,12 +109,22 @@ impl Sink {
     /// Queues spans and starts a flush that fails if any was lost from this call on, whatever other
     /// threads flush meanwhile. It is for exporters and receivers, which answer for one batch.
     pub fn export(&self, spans: impl IntoIterator<Item = (Arc<Origin>, Span)>) -> Flush {
-        self.running().flush_after(Since::Now, false, || {
+        self.export_with(|| {
             for (origin, span) in spans {
                 // Counted, so the flush reports it.
                 let _ = self.push(&origin, span);
             }
         })
+    }
+
+    /// Like [`Self::export`], for a caller that queues the spans itself, in `push_spans`.
+    pub fn export_with(&self, push_spans: impl FnOnce()) -> Flush {
+        self.running().flush_after(Since::Now, false, push_spans)
+    }
+
+    /// Counts a span that a binding could not convert as lost, so that flushes report it.
+    pub fn count_lost(&self, cause: &Error) {
+        self.running().refuse(cause);
     }
 
     /// Waits until every span queued so far is durable. Fails if any was lost since the last flush.
@@ -141,6 +151,15 @@ impl Sink {
     pub fn start_shutdown(&self) -> Flush {
         self.shared.is_closed.store(true, Ordering::Release);
         self.begin_flush(Since::Opening, true)
+    }
+
+    /// What a processor's shutdown does: [`Self::start_shutdown`] if this is the sink's only
+    /// handle, and otherwise [`Self::start_final_flush`].
+    pub fn start_release(&self) -> Flush {
+        match Arc::strong_count(&self.shared) {
+            1 => self.start_shutdown(),
+            _ => self.start_final_flush(),
+        }
     }
 
     /// Whether shutdown has begun.

@@ -47,10 +47,7 @@ impl SpanProcessor for SinkSpanProcessor {
     }
 
     fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
-        let mut flush = match Arc::strong_count(&self.sink.shared) {
-            1 => self.sink.start_shutdown(),
-            _ => self.sink.start_final_flush(),
-        };
+        let mut flush = self.sink.start_release();
         let outcome = flush
             .wait_timeout(timeout)
             .ok_or(OTelSdkError::Timeout(timeout))?;

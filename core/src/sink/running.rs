@@ -43,12 +43,15 @@ impl Running {
             .failure
             .clone()
             .map_or_else(|| Item::new(origin, span), Err);
-        item.inspect_err(|cause| {
-            for ledger in &self.opened.ledgers {
-                ledger.accept(1);
-                ledger.lose(1, cause);
-            }
-        })
+        item.inspect_err(|cause| self.refuse(cause))
+    }
+
+    /// Counts a span that no destination will get.
+    pub(super) fn refuse(&self, cause: &Error) {
+        for ledger in &self.opened.ledgers {
+            ledger.accept(1);
+            ledger.lose(1, cause);
+        }
     }
 
     pub(super) fn has_room_for(&self, item: &Item) -> bool {
