@@ -1,17 +1,22 @@
 //! From the Rust SDK's types to OTLP's, by `opentelemetry-proto`'s own conversions.
 
+use std::mem;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use opentelemetry::InstrumentationScope;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use opentelemetry::{InstrumentationScope, Value as SdkValue};
 use opentelemetry_proto::transform::common::tonic::ResourceAttributesWithSchema;
 use opentelemetry_sdk::error::OTelSdkError;
+use opentelemetry_sdk::trace::SpanData;
 
 use crate::error::{Error, ErrorKind};
-use crate::otlp::{Origin, Resource};
+use crate::otlp::{AnyValue, KeyValue, Origin, Resource, Span, Value};
 
-/// Scopes made on the fly must not fill the memory.
+// What a converter keeps between spans is bounded by these.
 const MAX_REMEMBERED_SCOPES: usize = 4096;
+const MAX_REUSED_ATTRIBUTES: usize = 4096;
+const SHORT_TEXT_BYTES: usize = 256;
 
 /// An origin with a provider's resource and no scope yet.
 pub(crate) fn provider_origin(resource: &opentelemetry_sdk::Resource) -> Arc<Origin> {
@@ -27,30 +32,84 @@ pub(crate) fn provider_origin(resource: &opentelemetry_sdk::Resource) -> Arc<Ori
     })
 }
 
-/// Gives all spans of one provider and scope the same origin.
+/// Converts spans one after another, into memory that it uses again: allocating each attribute
+/// anew would cost more than encoding it.
 #[derive(Default)]
-pub(crate) struct Origins(HashMap<InstrumentationScope, Arc<Origin>>);
+pub(crate) struct Converter {
+    origins: IndexMap<InstrumentationScope, Arc<Origin>, RandomState>,
+    latest_scope: usize,
+    attributes: Vec<KeyValue>,
+}
 
-impl Origins {
-    pub(crate) fn of(&mut self, provider: &Origin, scope: &InstrumentationScope) -> Arc<Origin> {
-        if let Some(origin) = self
-            .0
-            .get(scope)
-            .filter(|known| known.shares_resource_with(provider))
-        {
-            return origin.clone();
+impl Converter {
+    /// Lends `take` the converted span, and the origin that its provider and scope share.
+    pub(crate) fn convert<T>(
+        &mut self,
+        provider: &Origin,
+        mut data: SpanData,
+        take: impl FnOnce(&Arc<Origin>, &mut Span) -> T,
+    ) -> T {
+        let scope = self.find_scope(provider, &data.instrumentation_scope);
+        let mut attributes = mem::take(&mut self.attributes);
+        attributes.resize_with(data.attributes.len(), KeyValue::default);
+        attributes
+            .iter_mut()
+            .zip(mem::take(&mut data.attributes))
+            .for_each(refill);
+        let mut span = Span {
+            attributes,
+            ..data.into()
+        };
+        let result = take(&self.origins[scope], &mut span);
+        span.attributes.retain(is_short);
+        if span.attributes.capacity() <= MAX_REUSED_ATTRIBUTES {
+            self.attributes = span.attributes;
         }
-        if self.0.len() == MAX_REMEMBERED_SCOPES {
-            self.0.clear();
-        }
-        let origin = Arc::new(Origin {
-            scope: Some((scope, None).into()),
-            scope_schema_url: scope.schema_url().unwrap_or_default().into(),
-            ..provider.clone()
-        });
-        self.0.insert(scope.clone(), origin.clone());
-        origin
+        result
     }
+
+    fn find_scope(&mut self, provider: &Origin, scope: &InstrumentationScope) -> usize {
+        let known = match self.origins.get_index(self.latest_scope) {
+            Some((latest, _)) if latest == scope => Some(self.latest_scope),
+            _ => self.origins.get_index_of(scope),
+        };
+        let known = known.filter(|at| self.origins[*at].shares_resource_with(provider));
+        self.latest_scope = known.unwrap_or_else(|| {
+            if self.origins.len() == MAX_REMEMBERED_SCOPES {
+                self.origins.clear();
+            }
+            let origin = Arc::new(Origin {
+                scope: Some((scope, None).into()),
+                scope_schema_url: scope.schema_url().unwrap_or_default().into(),
+                ..provider.clone()
+            });
+            self.origins.insert_full(scope.clone(), origin).0
+        });
+        self.latest_scope
+    }
+}
+
+fn refill((slot, attribute): (&mut KeyValue, opentelemetry::KeyValue)) {
+    attribute.key.as_str().clone_into(&mut slot.key);
+    let value = &mut slot.value.get_or_insert_default().value;
+    match (attribute.value, &mut *value) {
+        (SdkValue::String(text), Some(Value::StringValue(old)))
+            if text.as_str().len() <= SHORT_TEXT_BYTES =>
+        {
+            text.as_str().clone_into(old);
+        }
+        (SdkValue::String(text), _) => *value = Some(Value::StringValue(text.into())),
+        (other, _) => *value = AnyValue::from(other).value,
+    }
+}
+
+fn is_short(attribute: &KeyValue) -> bool {
+    attribute.key.len() <= SHORT_TEXT_BYTES
+        && match attribute.value.as_ref().and_then(|any| any.value.as_ref()) {
+            Some(Value::StringValue(text)) => text.len() <= SHORT_TEXT_BYTES,
+            Some(Value::ArrayValue(_)) => false,
+            _ => true,
+        }
 }
 
 impl From<Error> for OTelSdkError {

@@ -13,10 +13,10 @@ use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 use super::{TraceFile, sibling_settings};
 use crate::config::OtlpFileSinkSettings;
 use crate::error::Result;
-use crate::format::Encoder;
+use crate::format::{Encoder, Record};
 use crate::otlp::Origin;
 use crate::process::PerProcess;
-use crate::sdk::{Origins, provider_origin};
+use crate::sdk::{Converter, provider_origin};
 use crate::writer::{Flush, Ledger, Parcel, Since, Writer, closed};
 
 /// Writes batches to one file. An export completes once its spans are synced to disk, under any
@@ -64,6 +64,23 @@ impl FileSpanExporter {
         file.as_ref().map_err(Clone::clone)
     }
 
+    /// Also says whether a span was refused.
+    fn encode(&self, batch: Vec<SpanData>, ledger: &Ledger) -> (Vec<Record>, Result<()>) {
+        let (mut converter, mut encoder) = (
+            Converter::default(),
+            Encoder::new(self.settings.format, usize::MAX),
+        );
+        let (mut records, mut refusal) = (Vec::new(), Ok(()));
+        for span in batch {
+            let encoded = converter.convert(&self.provider, span, |origin, span| {
+                encoder.push(origin, span, &mut records)
+            });
+            refusal = refusal.and(encoded.inspect_err(|cause| ledger.lose(1, cause)));
+        }
+        records.extend(encoder.finish());
+        (records, refusal)
+    }
+
     fn start_flush(&self, since: Since) -> Result<Option<(Flush, &Writer)>> {
         if self.file.get().is_none() {
             return Ok(None);
@@ -82,17 +99,7 @@ impl SpanExporter for FileSpanExporter {
     async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
         let writer = &self.file()?.writer;
         writer.ledger.accept(batch.len() as u64);
-        let mut encoder = Encoder::new(self.settings.format, usize::MAX);
-        let (mut origins, mut records, mut refusal) = (Origins::default(), Vec::new(), Ok(()));
-        for span in batch {
-            let origin = origins.of(&self.provider, &span.instrumentation_scope);
-            if let Err(cause) = encoder.push(&origin, span.into(), &mut records) {
-                writer.ledger.lose(1, &cause);
-                refusal = refusal.and(Err(cause));
-            }
-        }
-        records.extend(encoder.finish());
-        drop(encoder);
+        let (records, refusal) = self.encode(batch, &writer.ledger);
         writer.deliver(records).await?;
         Ok(refusal?)
     }

@@ -12,8 +12,9 @@ use super::queue::{Queue, Token};
 use crate::config::OpenTelemetryConfig;
 use crate::error::{Error, Result};
 use crate::format::{Encoder, OtlpFileFormat, Record};
+use crate::otlp::{Origin, Span};
 use crate::process;
-use crate::sdk::Origins;
+use crate::sdk::Converter;
 use crate::writer::{Ledger, Parcel, Writer};
 
 pub(super) struct Lane {
@@ -34,7 +35,7 @@ impl Lane {
         let worker = Worker {
             queue: queue.clone(),
             batch_size: batching.batch_size,
-            origins: Origins::default(),
+            converter: Converter::default(),
             overrides: Overrides::of(config),
             encoder: Encoder::new(format, batching.batch_size),
             sealed: Vec::new(),
@@ -77,7 +78,7 @@ impl Drop for Lane {
 struct Worker {
     queue: Arc<Queue>,
     batch_size: usize,
-    origins: Origins,
+    converter: Converter,
     overrides: Overrides,
     encoder: Encoder,
     sealed: Vec<Record>,
@@ -125,25 +126,18 @@ impl Worker {
         self.queue.mark_closed();
     }
 
-    fn encode(
-        &mut self,
-        Item {
-            origin,
-            span,
-            weight,
-        }: Item,
-    ) {
-        self.weight += weight;
+    fn encode(&mut self, item: Item) {
+        self.weight += item.weight;
         let encoded = process::contain_panic(|| {
-            let (origin, span) = match span {
-                Payload::Sdk(span) => {
-                    let origin = self.origins.of(&origin, &span.instrumentation_scope);
-                    self.overrides.apply(origin, span.into())
-                }
-                Payload::Finished(span) => self.overrides.apply(origin, span),
-                Payload::Projected(span) => (origin, span),
+            let mut finished = |origin: &Arc<Origin>, span: &mut Span| {
+                let origin = self.overrides.apply(origin, span);
+                self.encoder.push(origin, span, &mut self.sealed)
             };
-            self.encoder.push(&origin, span, &mut self.sealed)
+            match item.span {
+                Payload::Sdk(span) => self.converter.convert(&item.origin, span, finished),
+                Payload::Finished(mut span) => finished(&item.origin, &mut span),
+                Payload::Projected(span) => self.encoder.push(&item.origin, span, &mut self.sealed),
+            }
         });
         if let Err(cause) = encoded {
             self.writers

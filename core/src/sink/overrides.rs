@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::config::{AttributeMapping, OpenTelemetryConfig};
 use crate::mapping::apply_mappings;
-use crate::otlp::{KeyValue, Origin, Span, Value, attribute};
+use crate::otlp::{KeyValue, Origin, Resource, Span, Value, attribute};
 
 pub(super) struct Overrides {
     mappings: Vec<AttributeMapping>,
@@ -25,33 +25,36 @@ impl Overrides {
         }
     }
 
+    /// Changes the span in place, and gives its new origin.
     #[inline]
-    pub(super) fn apply(&mut self, origin: Arc<Origin>, mut span: Span) -> (Arc<Origin>, Span) {
+    pub(super) fn apply<'a>(
+        &'a mut self,
+        origin: &'a Arc<Origin>,
+        span: &mut Span,
+    ) -> &'a Arc<Origin> {
         apply_mappings(&mut span.attributes, &self.mappings);
         if self.resource.is_empty() {
-            return (origin, span);
+            return origin;
         }
-        (self.with_resource(origin), span)
-    }
-
-    fn with_resource(&mut self, origin: Arc<Origin>) -> Arc<Origin> {
-        let resource = match &self.latest {
-            Some((given, changed)) if Arc::ptr_eq(given, &origin) => return changed.clone(),
-            Some((given, changed)) if given.shares_resource_with(&origin) => {
-                changed.resource.clone()
+        let changed = match self.latest.take() {
+            Some((given, changed)) if Arc::ptr_eq(&given, origin) => changed,
+            Some((given, changed)) if given.shares_resource_with(origin) => {
+                with_resource(origin, changed.resource.clone())
             }
             _ => {
                 // Of a repeated key, the encoder keeps the later value.
                 let mut resource = origin.resource.as_deref().cloned().unwrap_or_default();
                 resource.attributes.extend_from_slice(&self.resource);
-                Some(Arc::new(resource))
+                with_resource(origin, Some(Arc::new(resource)))
             }
         };
-        let changed = Arc::new(Origin {
-            resource,
-            ..Origin::clone(&origin)
-        });
-        self.latest = Some((origin, changed.clone()));
-        changed
+        &self.latest.insert((origin.clone(), changed)).1
     }
+}
+
+fn with_resource(origin: &Origin, resource: Option<Arc<Resource>>) -> Arc<Origin> {
+    Arc::new(Origin {
+        resource,
+        ..origin.clone()
+    })
 }

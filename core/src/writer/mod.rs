@@ -4,10 +4,10 @@ mod flush;
 mod ledger;
 
 use std::future::poll_fn;
-use std::iter::once;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 
@@ -22,6 +22,9 @@ use crate::process::{self, lock};
 /// The channel's capacity, and the most that one round takes, so that a busy producer cannot
 /// put off the sync.
 const PARCELS: usize = 32;
+
+/// The longest that a round waits for callers who are expected.
+const MAX_PATIENCE: Duration = Duration::from_micros(200);
 
 /// Where a writer's records go.
 pub(crate) trait Output: Send + 'static {
@@ -165,11 +168,12 @@ fn run(
     ledger: &Ledger,
     awaiting_room: &Mutex<Vec<Waker>>,
 ) {
+    let (mut expected, mut patience) = (0, Duration::ZERO);
     while let Ok(first) = receiver.recv() {
-        let round: Vec<Message> = once(first)
-            .chain(receiver.try_iter())
-            .take(PARCELS)
-            .collect();
+        let mut round = vec![first];
+        let deadline = Instant::now() + patience;
+        round.extend((1..expected).map_while(|_| receiver.recv_deadline(deadline).ok()));
+        round.extend(receiver.try_iter().take(PARCELS - round.len()));
         let woken = std::mem::take(&mut *lock(awaiting_room));
         woken.into_iter().for_each(Waker::wake);
 
@@ -178,9 +182,18 @@ fn run(
             .flat_map(|message| &message.parcel.records)
             .collect();
         let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
+        let start = Instant::now();
         let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
         tally.settle(&outcome);
-        for reply in round.into_iter().filter_map(|message| message.reply) {
+        let replies: Vec<_> = round
+            .into_iter()
+            .filter_map(|message| message.reply)
+            .collect();
+        // Callers who get their answer now are often back at once. Without a short wait for them,
+        // they would split into two crowds that take turns, each with its own sync.
+        expected = (replies.len() + receiver.len()).min(PARCELS);
+        patience = (start.elapsed() / 2).min(MAX_PATIENCE);
+        for reply in replies {
             let _ = reply.send(outcome.clone());
         }
     }

@@ -7,6 +7,7 @@ mod record;
 pub(crate) mod text;
 mod tidy;
 
+use std::borrow::BorrowMut;
 use std::sync::Arc;
 
 use self::groups::Groups;
@@ -46,15 +47,16 @@ impl Encoder {
     pub fn push(
         &mut self,
         origin: &Arc<Origin>,
-        mut span: Span,
+        mut span: impl BorrowMut<Span>,
         records: &mut Vec<Record>,
     ) -> Result<()> {
-        check_ids(&span)?;
-        tidy::span(&mut span);
+        let span = span.borrow_mut();
+        check_ids(span)?;
+        tidy::span(span);
         let mut start = self.body.len();
         match self.format {
-            OtlpFileFormat::JsonLines => json::span(&mut self.body, &span),
-            OtlpFileFormat::Proto => proto::span(&mut self.body, &span),
+            OtlpFileFormat::JsonLines => json::span(&mut self.body, span),
+            OtlpFileFormat::Proto => proto::span(&mut self.body, span),
         }
         self.groups.select(origin);
         if self.size() > MAX_RECORD_BYTES && self.spans > 0 {
