@@ -8,6 +8,7 @@ compile_error!(
 );
 
 mod config;
+mod endpoint;
 mod error;
 mod file;
 mod format;

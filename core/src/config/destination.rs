@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::format::OtlpFileFormat;
 
 /// Stands in for whatever may be a credential.
-pub(super) const HIDDEN: &str = "<hidden>";
+pub(crate) const HIDDEN: &str = "<hidden>";
 
 /// Where spans go.
 #[derive(Clone, Debug, PartialEq)]

@@ -15,6 +15,8 @@ mod source;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+pub(crate) use address::Host;
+pub(crate) use destination::HIDDEN;
 pub use destination::{
     OtlpEndpointSettings, OtlpFileSinkSettings, OtlpTransport, TlsSettings, TraceDestination,
 };

@@ -5,7 +5,7 @@ mod encode;
 pub(crate) mod plain;
 
 pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
-pub(crate) use encode::{text, too_large};
+pub(crate) use encode::{quote, text, too_large};
 
 /// The longest line that the Collector's file receiver reads by default. Only a record of one span passes it.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;

@@ -10,7 +10,7 @@ mod queue;
 mod running;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -58,6 +58,11 @@ impl Sink {
             is_closed: AtomicBool::new(false),
         });
         Ok(Self { shared })
+    }
+
+    /// Opens the file sinks and trace endpoints of a NeMo Relay `plugins.toml`.
+    pub fn from_plugins_toml(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open(OpenTelemetryConfig::from_plugins_toml(path)?)
     }
 
     /// Opens the destinations as a forked child would, with new files beside the named ones.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::batching::Batching;
 use super::lane::Lane;
 use crate::config::{OpenTelemetryConfig, TraceDestination};
+use crate::endpoint::Endpoint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::{Refusal, TraceFile};
 use crate::format::OtlpFileFormat;
@@ -21,6 +22,7 @@ pub(super) struct Opened {
 
 enum Destination {
     File(TraceFile),
+    Endpoint(Endpoint),
 }
 
 /// Opens the destinations, and resolves the directories in `configs` for child processes.
@@ -32,8 +34,9 @@ pub(super) fn open(configs: &mut [OpenTelemetryConfig]) -> Result<Opened> {
     // Emptying comes last, so that a failed repair has destroyed nothing.
     for append in [true, false] {
         for (config, destination) in configs.iter_mut().zip(&mut destinations) {
-            let Destination::File(file) = destination;
-            if file.settings().append == append {
+            if let Destination::File(file) = destination
+                && file.settings().append == append
+            {
                 file.activate()
                     .map_err(|error| placed(config, "filename", error))?;
                 config.destination = TraceDestination::File(file.settings().clone());
@@ -49,6 +52,10 @@ pub(super) fn open(configs: &mut [OpenTelemetryConfig]) -> Result<Opened> {
                 let ledger = Arc::new(Ledger::new(file.path().display().to_string()));
                 paths.push(file.path());
                 (file.settings().format, Writer::start(file, ledger)?)
+            }
+            Destination::Endpoint(endpoint) => {
+                let ledger = Arc::new(Ledger::new(endpoint.address().into()));
+                (OtlpFileFormat::Proto, Writer::start(endpoint, ledger)?)
             }
         };
         ledgers.push(writer.ledger.clone());
@@ -128,10 +135,9 @@ fn claim(
                 .map(Destination::File)
                 .map_err(refused)
         }
-        TraceDestination::Otlp(_) => Err(Error::new(
-            ErrorKind::Config,
-            "this build has no endpoint client",
-        )),
+        TraceDestination::Otlp(settings) => Endpoint::open(settings)
+            .map(Destination::Endpoint)
+            .map_err(|Refusal { option, error }| placed(&configs[index], option, error)),
     }
 }
 

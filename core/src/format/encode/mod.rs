@@ -116,6 +116,6 @@ pub(crate) fn too_large(span_name: &str) -> Error {
 }
 
 /// The start of a span's name, safe to show.
-fn quote(span_name: &str) -> String {
+pub(crate) fn quote(span_name: &str) -> String {
     format!("{:?}", &span_name[..span_name.floor_char_boundary(80)])
 }
