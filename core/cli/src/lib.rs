@@ -2,6 +2,7 @@
 
 mod completions;
 pub mod progress;
+mod project;
 mod status;
 pub mod terminal;
 
@@ -29,12 +30,14 @@ struct Arguments {
 /// Each command's help is the doc comment of its arguments.
 #[derive(Subcommand)]
 enum Command {
+    Project(project::Project),
     Completions(completions::Completions),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Project(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -9,7 +9,7 @@ use super::batching::Batching;
 use super::item::{Item, Payload};
 use super::overrides::Overrides;
 use super::queue::{Queue, Token};
-use crate::config::OpenTelemetryConfig;
+use crate::config::{OpenTelemetryConfig, ProjectionOptions, ResourceOptions};
 use crate::error::{Error, Result};
 use crate::format::{Encoder, OtlpFileFormat, Record};
 use crate::otlp::{Origin, Span};
@@ -19,6 +19,7 @@ use crate::writer::{Ledger, Parcel, Writer};
 
 pub(super) struct Lane {
     pub(super) queue: Arc<Queue>,
+    pub(super) options: (ProjectionOptions, ResourceOptions),
     ledgers: Vec<Arc<Ledger>>,
     thread: Option<JoinHandle<()>>,
 }
@@ -45,6 +46,7 @@ impl Lane {
         let thread = Some(process::spawn("spansink-encode", move || worker.run())?);
         Ok(Self {
             queue,
+            options: (config.projection.clone(), config.resource.clone()),
             ledgers,
             thread,
         })

@@ -1,6 +1,7 @@
 //! Opened destinations behind one handle.
 
 mod batching;
+mod events;
 mod item;
 mod lane;
 mod open;

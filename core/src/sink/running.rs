@@ -1,7 +1,8 @@
 //! A sink's state within one process: fan-out to its lanes, and flushing them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::events::Events;
 use super::item::{Item, Payload};
 use super::open::{Opened, open};
 use crate::config::OpenTelemetryConfig;
@@ -13,7 +14,8 @@ use crate::writer::{Flush, Ledger, Since};
 pub(super) struct Running {
     pub(super) opened: Opened,
     /// Why a child process has no destinations. Its spans are counted as lost.
-    failure: Option<Error>,
+    pub(super) failure: Option<Error>,
+    pub(super) events: Mutex<Events>,
 }
 
 impl Running {
@@ -32,7 +34,12 @@ impl Running {
     }
 
     fn register(opened: Opened, failure: Option<Error>) -> Arc<Self> {
-        let running = Arc::new(Self { opened, failure });
+        let events = Mutex::new(Events::new(&opened.lanes));
+        let running = Arc::new(Self {
+            opened,
+            failure,
+            events,
+        });
         process::run_at_exit(Arc::<Self>::downgrade(&running));
         running
     }
@@ -76,6 +83,9 @@ impl Running {
     pub(super) fn flush_after(&self, since: Since, then_close: bool, work: impl FnOnce()) -> Flush {
         let (flush, token) = Flush::begin(&self.opened.ledgers, since);
         work();
+        if then_close {
+            self.finish_scopes(true);
+        }
         for lane in &self.opened.lanes {
             lane.queue.flush(token.clone(), then_close);
         }
@@ -93,6 +103,7 @@ impl Running {
 impl AtExit for Running {
     /// Stays open, since the host's own exit handlers may still have spans to write.
     fn at_exit(&self) {
+        self.finish_scopes(false);
         self.abandon(false);
     }
 }

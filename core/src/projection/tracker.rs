@@ -1,0 +1,196 @@
+//! Follows the open scopes of a stream, for all targets that remember closed ones equally long.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use uuid::Uuid;
+
+use super::environment::Environment;
+use super::event::{Event, Kind};
+use super::failure::Failure;
+use super::lineage::{Closed, Parent, Place, Stacks, Trace};
+use super::target::{Draft, Target};
+use super::{EventCounts, Projected};
+use crate::otlp::{Origin, Span};
+
+pub struct Tracker {
+    pub counts: EventCounts,
+    targets: Vec<Target>,
+    /// The targets' configured origins.
+    origins: Arc<[Arc<Origin>]>,
+    environment: Environment,
+    open: HashMap<Uuid, Scope>,
+    closed: Closed,
+    stacks: Stacks,
+    latest_time: u64,
+}
+
+struct Scope {
+    place: Place,
+    /// One for each target.
+    drafts: Vec<Draft>,
+    failure_of_children: Failure,
+}
+
+impl Tracker {
+    pub fn new(targets: Vec<Target>, ttl_millis: u64) -> Self {
+        Self {
+            counts: EventCounts::default(),
+            origins: targets.iter().map(|target| target.origin.clone()).collect(),
+            targets,
+            environment: Environment::read(),
+            open: HashMap::default(),
+            closed: Closed::new(ttl_millis.saturating_mul(1_000_000)),
+            stacks: Stacks::default(),
+            latest_time: 0,
+        }
+    }
+
+    pub fn project(&mut self, event: &Event, out: &mut Vec<Projected>) {
+        self.counts.accepted += 1;
+        let Some(time) = event.time else {
+            self.counts.out_of_range += 1;
+            return;
+        };
+        self.latest_time = time;
+        self.closed.expire(time);
+        match event.kind {
+            Kind::Start => self.start(event, time),
+            Kind::End => self.end(event, time, out),
+            Kind::Mark => self.mark(event, time, out),
+        }
+    }
+
+    /// Ends every open scope at the last event, children first.
+    pub fn finish(&mut self, out: &mut Vec<Projected>) {
+        let mut scopes: Vec<_> = self.open.drain().map(|(_, scope)| scope).collect();
+        scopes.sort_unstable_by_key(|scope| (scope.place.start, scope.place.uuid));
+        self.counts.unfinished += scopes.len() as u64;
+        for Scope { place, drafts, .. } in scopes.into_iter().rev() {
+            let spans = self.targets.iter().zip(drafts);
+            let spans = spans.map(|(target, draft)| Some(target.abandon(draft)));
+            self.hand_out(&place, self.latest_time.max(place.start), spans, out);
+        }
+    }
+
+    fn start(&mut self, event: &Event, time: u64) {
+        let place = self.place(event, time);
+        let is_root = place.parent == Parent::None;
+        let drafts = self
+            .targets
+            .iter()
+            .map(|target| target.start(event, is_root));
+        let scope = Scope {
+            place,
+            drafts: drafts.collect(),
+            failure_of_children: Failure::default(),
+        };
+        if self.open.insert(event.uuid, scope).is_some() {
+            self.counts.repeated_starts += 1;
+        }
+    }
+
+    fn end(&mut self, event: &Event, time: u64, out: &mut Vec<Projected>) {
+        let Some(scope) = self.open.remove(&event.uuid) else {
+            self.counts.ends_without_start += 1;
+            return;
+        };
+        let failure = Failure::of(event, scope.failure_of_children);
+        let spans = self.targets.iter().zip(scope.drafts);
+        let spans =
+            spans.map(|(target, draft)| Some(target.end(draft, event, time, failure.as_ref())));
+        self.hand_out(&scope.place, time, spans, out);
+        self.closed.remember(event.uuid, time, scope.place.trace);
+        if let Some(failure) = failure
+            && let Some(parent) = event.parent.and_then(|parent| self.open.get_mut(&parent))
+        {
+            parent.failure_of_children.offer(failure);
+        }
+    }
+
+    fn mark(&mut self, event: &Event, time: u64, out: &mut Vec<Projected>) {
+        let parent = event.parent.and_then(|parent| self.open.get_mut(&parent));
+        let mut drafts = parent.into_iter().flat_map(|parent| &mut parent.drafts);
+        let spans = self
+            .targets
+            .iter()
+            .map(|target| target.mark(event, time, drafts.next()));
+        let spans: Vec<_> = spans.collect();
+        if spans.iter().any(Option::is_some) {
+            let place = self.place(event, time);
+            self.hand_out(&place, time, spans.into_iter(), out);
+        }
+    }
+
+    fn place(&mut self, event: &Event, start: u64) -> Place {
+        let open = |uuid| self.open.get(&uuid).map(|scope| &scope.place.trace);
+        let known = event.parent.and_then(|parent| {
+            let trace = open(parent).or_else(|| self.closed.trace_of(parent))?;
+            Some((Parent::Local(parent), trace.clone()))
+        });
+        let (parent, trace) = known.unwrap_or_else(|| self.first_in_process(event));
+        if event.kind == Kind::Start && !trace.is_sampled {
+            self.counts.unsampled += 1;
+        }
+        let uuid = event.uuid;
+        Place {
+            uuid,
+            parent,
+            trace,
+            start,
+        }
+    }
+
+    /// The parent and trace of an event whose parent is neither open nor remembered.
+    fn first_in_process(&mut self, event: &Event) -> (Parent, Trace) {
+        let root = event.propagation_root.filter(|root| *root != event.uuid);
+        let open_root = root.and_then(|root| self.open.get(&root));
+        let joined = open_root.map(|root| root.place.trace.id);
+        let joined = joined.or_else(|| self.stacks.imported_root(event));
+        let (parent, id) = match event.parent.zip(joined) {
+            Some((parent, trace)) => (Parent::Remote(parent), trace),
+            None => (Parent::None, event.uuid),
+        };
+        let origins = match (parent, event.kind) {
+            (Parent::None, Kind::Start) => self.origins_of(event),
+            _ => self.origins.clone(),
+        };
+        let is_sampled = self.environment.samples(id, parent);
+        (
+            parent,
+            Trace {
+                id,
+                is_sampled,
+                origins,
+            },
+        )
+    }
+
+    fn origins_of(&self, root: &Event) -> Arc<[Arc<Origin>]> {
+        let mut origins = self.origins.clone();
+        for (index, target) in self.targets.iter().enumerate() {
+            if let Some(origin) = target.origin_of(root) {
+                Arc::make_mut(&mut origins)[index] = origin;
+            }
+        }
+        origins
+    }
+
+    /// `spans` has an entry for each target.
+    fn hand_out(
+        &self,
+        place: &Place,
+        end: u64,
+        spans: impl Iterator<Item = Option<Span>>,
+        out: &mut Vec<Projected>,
+    ) {
+        for ((target, origin), span) in self.targets.iter().zip(&*place.trace.origins).zip(spans) {
+            if let Some(mut span) = span.filter(|_| place.trace.is_sampled) {
+                place.stamp(&mut span, end);
+                self.environment.limit_events(&mut span);
+                let (lane, origin) = (target.lane, origin.clone());
+                out.push(Projected { lane, origin, span });
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Joins the projection of Relay's events to the lanes.
+
+use super::Sink;
+use super::item::{Item, Payload};
+use super::lane::Lane;
+use super::running::Running;
+use crate::error::Result;
+use crate::process::{contain_panic, lock, warn};
+use crate::projection::{Arena, Event, EventCounts, Kind, Projected, Projector};
+use crate::writer::closed;
+
+/// The stream of events that one process gives a sink.
+pub(super) struct Events {
+    projector: Projector,
+    is_closed: bool,
+    has_warned: bool,
+}
+
+impl Events {
+    pub(super) fn new(lanes: &[Lane]) -> Self {
+        Self {
+            projector: Projector::new(lanes.iter().map(|lane| &lane.options)),
+            is_closed: false,
+            has_warned: false,
+        }
+    }
+}
+
+impl Sink {
+    /// Takes one of NeMo Relay's ATOF events as JSON text, and gives each destination its own
+    /// projection of it. A scope's span is queued at its end event, waiting while the queue is full.
+    ///
+    /// A malformed event is refused and changes nothing. Scopes that are still open at shutdown or
+    /// exit are written as unfinished.
+    pub fn emit(&self, event: impl AsRef<[u8]>) -> Result<()> {
+        contain_panic(|| self.running().emit(event.as_ref()))
+    }
+
+    /// What became of the events that this process emitted.
+    pub fn event_counts(&self) -> EventCounts {
+        let running = self.shared.running.get();
+        let counts = running.map(|running| lock(&running.events).projector.counts());
+        counts.unwrap_or_default()
+    }
+}
+
+impl Running {
+    fn emit(&self, text: &[u8]) -> Result<()> {
+        let arena = Arena::new();
+        let event = Event::parse(&arena, text)?;
+        if let Some(cause) = &self.failure {
+            if event.kind == Kind::End {
+                self.refuse(cause);
+            }
+            return Err(cause.clone());
+        }
+        let spans = match &mut *lock(&self.events) {
+            events if events.is_closed => return Err(closed()),
+            events => events.projector.project(&event),
+        };
+        // Without the lock, so that a full queue cannot hold up a shutdown.
+        self.queue_projected(spans, true)
+    }
+
+    /// Queues the open scopes as unfinished, and says what the spans cannot show.
+    pub(super) fn finish_scopes(&self, then_close: bool) {
+        let mut events = lock(&self.events);
+        events.is_closed |= then_close;
+        // These spans are in memory already, so they need not wait for room. Losses are counted.
+        let _ = self.queue_projected(events.projector.finish(), false);
+        if !std::mem::replace(&mut events.has_warned, true) {
+            events.projector.counts().warnings().for_each(warn);
+        }
+    }
+
+    fn queue_projected(&self, spans: Vec<Projected>, wait: bool) -> Result<()> {
+        let queue = |Projected { lane, origin, span }| {
+            let lane = &self.opened.lanes[lane];
+            let item = Item::new(&origin, Payload::Projected(span));
+            lane.push(item.inspect_err(|cause| lane.refuse(cause))?, wait)
+        };
+        spans.into_iter().map(queue).fold(Ok(()), Result::and)
+    }
+}
