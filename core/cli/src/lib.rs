@@ -1,8 +1,14 @@
 //! The `spansink` command, as a library so that the Python package can ship it too.
 
+mod check;
 mod completions;
+mod convert;
+mod inputs;
 pub mod progress;
 mod project;
+mod send;
+mod show;
+mod spans;
 mod status;
 pub mod terminal;
 
@@ -30,6 +36,11 @@ struct Arguments {
 /// Each command's help is the doc comment of its arguments.
 #[derive(Subcommand)]
 enum Command {
+    Show(show::Show),
+    Spans(spans::Spans),
+    Check(check::Check),
+    Convert(convert::Convert),
+    Send(send::Send),
     Project(project::Project),
     Completions(completions::Completions),
 }
@@ -37,6 +48,11 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Show(command) => command.run(),
+            Self::Spans(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Convert(command) => command.run(),
+            Self::Send(command) => command.run(),
             Self::Project(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

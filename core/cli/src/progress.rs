@@ -24,6 +24,11 @@ impl Progress {
         Self(bar.with_finish(ProgressFinish::AndClear))
     }
 
+    /// A bar that is never drawn.
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     /// Says how many bytes are done so far.
     pub fn set(&self, done: u64) {
         if !self.0.is_hidden() && self.0.elapsed() > PATIENCE {

@@ -2,10 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, BufWriter, Write};
 
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 
+use crate::status::is_closed_pipe;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
@@ -41,9 +45,32 @@ pub fn warn(message: impl Display) {
     announce(DOUBTFUL, "warning", message);
 }
 
+/// Says on standard error what was done.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", safe(&message.to_string()));
+}
+
 fn announce(style: Style, label: &str, message: impl Display) {
     let message = message.to_string();
     let lines: Vec<_> = message.lines().map(safe).collect();
     let message = lines.join("\n  ");
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
+}
+
+/// `1 span`, `1,024 spans`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", indicatif::HumanCount(number))
+}
+
+/// Prints a report, in colour on a terminal. If nobody reads to the end, the verdict still stands.
+pub fn print(report: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // Buffered below the colour filter, which would otherwise write each piece on its own.
+    let buffer: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, io::stdout().lock()));
+    let mut out = AutoStream::new(buffer, AutoStream::choice(&io::stdout()));
+    match report(&mut out).and_then(|()| out.flush()) {
+        Err(error) if is_closed_pipe(&error) => Ok(()),
+        outcome => outcome,
+    }
 }

@@ -36,10 +36,7 @@ impl<T: Send + 'static> Pool<T> {
                     .iter()
                     .for_each(|(block, done)| drop(done.send(block.decode(&*map))))
             };
-            thread::Builder::new()
-                .name("spansink-read".into())
-                .spawn(work)
-                .ok()
+            crate::process::spawn("spansink-read", work).ok()
         };
         Self {
             threads: (0..wanted).map_while(spawn).collect(),

@@ -5,7 +5,7 @@ use memchr::{memchr_iter, memchr2_iter, memmem, memrchr_iter};
 use super::block::Entries;
 use super::{Departure, Place};
 use crate::format::MAX_INPUT_BYTES;
-use crate::format::decode::{BOM, Fault, json_document, past_limit};
+use crate::format::decode::{BOM, Decoded, Fault, json_document, past_limit};
 
 /// How a compact record begins. With its bare quotes, it cannot stand inside a string.
 const OPENING: &[u8] = br#"{"resourceSpans""#;
@@ -58,6 +58,7 @@ pub fn decode<T>(text: &[u8], place: Place, is_last: bool, entries: &mut Entries
         place,
         is_last,
         in_array: false,
+        gathered: None,
         unclosed: None,
         has_bom: false,
         doubted: 0,
@@ -68,6 +69,7 @@ pub fn decode<T>(text: &[u8], place: Place, is_last: bool, entries: &mut Entries
         values.place = advanced(&values.place, passed);
         values.rest = rest;
     }
+    values.deliver(entries);
     if let Some(place) = values.unclosed {
         let length = values.place.offset - place.offset;
         if is_last {
@@ -84,6 +86,8 @@ struct Values<'a> {
     /// Whether the file ends where `rest` does.
     is_last: bool,
     in_array: bool,
+    /// The requests of the open array, which is one record.
+    gathered: Option<(Decoded, Place)>,
     /// Where an array began that has neither ended nor been reported as damaged.
     unclosed: Option<Place>,
     has_bom: bool,
@@ -106,6 +110,7 @@ impl Values<'_> {
                 return BOM.len();
             }
             [b'[', rest @ ..] if opens_array(rest) => {
+                self.deliver(entries);
                 self.in_array = true;
                 if let Some(earlier) = self.unclosed.replace(self.place.clone()) {
                     entries.fault(Fault::Cut, earlier);
@@ -113,10 +118,19 @@ impl Values<'_> {
                 entries.empty();
             }
             [b',', ..] if self.in_array => {}
-            [b']', ..] if self.in_array => (self.in_array, self.unclosed) = (false, None),
+            [b']', ..] if self.in_array => {
+                self.deliver(entries);
+                (self.in_array, self.unclosed) = (false, None);
+            }
             _ => return self.value(entries),
         }
         1
+    }
+
+    fn deliver<T>(&mut self, entries: &mut Entries<T>) {
+        if let Some((decoded, place)) = self.gathered.take() {
+            entries.record(decoded, place);
+        }
     }
 
     fn value<T>(&mut self, entries: &mut Entries<T>) -> usize {
@@ -139,7 +153,13 @@ impl Values<'_> {
                 if std::mem::take(&mut self.has_bom) {
                     decoded.departures.insert(Departure::ByteOrderMark);
                 }
-                entries.record(decoded, place);
+                match &mut self.gathered {
+                    Some((earlier, _)) => earlier.append(decoded),
+                    none => *none = Some((decoded, place)),
+                }
+                if !self.in_array {
+                    self.deliver(entries);
+                }
             }
             Err(fault @ (Fault::OtherSignal(_) | Fault::Unrelated(_))) => {
                 entries.fault(fault, place)
@@ -147,6 +167,7 @@ impl Values<'_> {
             Err(fault) => {
                 self.doubted = self.doubted.max(place.offset + length as u64);
                 self.unclosed = None;
+                self.deliver(entries);
                 let length = next_start(self.rest);
                 let ends_file = self.is_last && length == self.rest.len();
                 let is_zeroed = self.rest.ends_with(&[0])

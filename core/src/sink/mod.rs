@@ -183,6 +183,12 @@ impl Sink {
             .collect()
     }
 
+    /// The different reasons for which spans were lost: at most 100 for each destination.
+    pub fn loss_causes(&self) -> Vec<Error> {
+        let ledgers = &self.running().opened.ledgers;
+        ledgers.iter().flat_map(|ledger| ledger.causes()).collect()
+    }
+
     /// The absolute paths of the files that this process writes.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.running().opened.paths.clone()

@@ -9,6 +9,8 @@ use super::Since;
 use crate::error::{Error, Result};
 use crate::process::{lock, warn};
 
+const MOST_CAUSES: usize = 100;
+
 /// One destination's counts. Spans neither delivered nor lost are still on their way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct DestinationStats {
@@ -40,6 +42,8 @@ struct Counts {
     first_cause: Option<Error>,
     first_unreported_cause: Option<Error>,
     latest_cause: Option<Error>,
+    /// Each different cause, up to [`MOST_CAUSES`].
+    causes: Vec<Error>,
 }
 
 impl Ledger {
@@ -68,6 +72,10 @@ impl Ledger {
             lost: counts.lost,
             first_cause: counts.first_cause.as_ref().map(Error::to_string),
         }
+    }
+
+    pub(crate) fn causes(&self) -> Vec<Error> {
+        lock(&self.counts).causes.clone()
     }
 
     pub(super) fn tally(&self, spans: u64) -> Tally<'_> {
@@ -119,6 +127,9 @@ impl Ledger {
             .first_unreported_cause
             .get_or_insert_with(|| cause.clone());
         counts.latest_cause = Some(cause.clone());
+        if counts.causes.len() < MOST_CAUSES && !counts.causes.contains(cause) {
+            counts.causes.push(cause.clone());
+        }
         drop(counts);
         // The SDKs discard most errors, and a process may be killed before it flushes.
         if is_first {

@@ -35,6 +35,19 @@ pub(crate) struct Decoded {
     pub flaw: Option<String>,
 }
 
+impl Decoded {
+    pub fn append(&mut self, later: Self) {
+        self.request
+            .resource_spans
+            .extend(later.request.resource_spans);
+        later
+            .departures
+            .iter()
+            .for_each(|departure| self.departures.insert(departure));
+        self.flaw = self.flaw.take().or(later.flaw);
+    }
+}
+
 /// Why bytes gave no request.
 #[derive(Debug)]
 pub(crate) enum Fault {

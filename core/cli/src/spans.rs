@@ -1,0 +1,45 @@
+//! `spansink spans`.
+
+use std::io::{self, BufWriter, Write};
+
+use clap::Args;
+use spansink::read::{FlatJson, Record};
+
+use crate::inputs::{self, Inputs};
+use crate::status::Status;
+
+/// Print one flat JSON object per span, for jq, pandas and DuckDB
+///
+/// Every line has these columns: trace_id, span_id, parent_span_id, name, kind,
+/// start_time_unix_nano, end_time_unix_nano, duration_nano, status, status_message, attributes,
+/// events, links, trace_state, flags, dropped_attributes_count, dropped_events_count,
+/// dropped_links_count, service_name, resource, scope_name, scope_version, scope_attributes, file.
+#[derive(Args)]
+#[command(
+    after_long_help = "Example:\n  spansink spans traces | jq 'select(.status == \"error\") | .name'"
+)]
+pub struct Spans {
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Spans {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        let reader = self.inputs.open()?.map_records(lines);
+        let status = inputs::stream(reader, inputs::unless_printing("reading"), |lines| {
+            Ok(out.write_all(&lines)?)
+        })?;
+        out.flush()?;
+        Ok(status)
+    }
+}
+
+fn lines(record: Record) -> Vec<u8> {
+    let (mut flat, mut lines) = (FlatJson::default(), Vec::new());
+    for span in record.into_spans() {
+        flat.write(&mut lines, &span);
+        lines.push(b'\n');
+    }
+    lines
+}
