@@ -4,6 +4,8 @@ mod claim;
 mod directory;
 mod disk;
 mod exporter;
+#[cfg(test)]
+mod fault_tests;
 mod name;
 mod tail;
 

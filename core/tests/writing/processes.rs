@@ -1,0 +1,186 @@
+//! Exit, `kill -9` and `fork`.
+
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use nix::sys::wait::{WaitStatus, waitpid};
+use nix::unistd::{ForkResult, Pid, alarm, fork};
+use opentelemetry_sdk::trace::SpanExporter;
+use spansink::{FileSpanExporter, OtlpFileSinkSettings, Sink};
+
+use crate::decode;
+use crate::support::*;
+
+#[allow(unsafe_code)]
+fn forked(work: impl FnOnce()) -> Pid {
+    // SAFETY: the child allocates, which the C library allows, and otherwise runs the code under test.
+    match unsafe { fork() }.unwrap() {
+        ForkResult::Parent { child } => child,
+        ForkResult::Child => {
+            // A hang becomes a failure.
+            alarm::set(60);
+            std::process::exit(catch_unwind(AssertUnwindSafe(work)).is_err().into())
+        }
+    }
+}
+
+fn assert_succeeds(child: Pid) {
+    assert_eq!(waitpid(child, None).unwrap(), WaitStatus::Exited(child, 0));
+}
+
+#[test]
+fn a_process_that_exits_without_shutdown_keeps_its_spans() {
+    let (folder, _) = isolated(&[], |directory| {
+        let sink =
+            Sink::open([config_in(directory, JSON).with_scheduled_delay_millis(600_000)]).unwrap();
+        push(&sink, span("kept"));
+        std::process::exit(0);
+    });
+    assert_eq!(decode::names(&folder.out(), JSON), ["kept"]);
+}
+
+#[test]
+fn every_acknowledged_span_outlives_kill_9() {
+    if let Some(directory) = child_directory() {
+        let run = std::env::var("RUN").unwrap();
+        let sink = Sink::open([
+            config_in(&directory, JSON),
+            config_in(&directory, PROTO).with_filename("proto"),
+        ])
+        .unwrap();
+        for batch in 0.. {
+            (0..20).for_each(|index| {
+                push(&sink, span_of_size(format!("{run} {batch} {index}"), 8000))
+            });
+            sink.flush().unwrap();
+            println!("flushed {run} {batch}");
+        }
+    }
+    let (folder, mut random, mut acknowledged) =
+        (Folder::new(), fastrand::Rng::with_seed(9), Vec::new());
+    for run in 0..12 {
+        let mut child = child(folder.path())
+            .env("RUN", run.to_string())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        let mut batches = lines.filter_map(|line| Some(line.split_once("flushed ")?.1.to_owned()));
+        acknowledged.push(batches.next().unwrap());
+        thread::sleep(Duration::from_micros(random.u64(..8000)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        acknowledged.extend(batches);
+    }
+    for (name, format) in [("out", JSON), ("proto", PROTO)] {
+        Sink::open([folder.config(format).with_filename(name)]).unwrap();
+        let names = decode::names(&folder.path().join(name), format);
+        let distinct: HashSet<_> = names.iter().cloned().collect();
+        assert_eq!(distinct.len(), names.len());
+        assert!(
+            acknowledged
+                .iter()
+                .all(|batch| (0..20).all(|index| distinct.contains(&format!("{batch} {index}"))))
+        );
+    }
+}
+
+#[test]
+fn forked_children_of_a_busy_parent_each_write_their_own_spans_beside_it() {
+    let (folder, _) = isolated(&[], |directory| {
+        let (sink, is_done) = (
+            Sink::open([config_in(directory, PROTO)]).unwrap(),
+            AtomicBool::new(false),
+        );
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                for index in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                    push(&sink, span(index));
+                    if index % 50 == 0 {
+                        sink.flush().unwrap();
+                    }
+                }
+            });
+            for _ in 0..25 {
+                assert_succeeds(forked(|| {
+                    push(&sink, span("child"));
+                    assert_succeeds(forked(|| write(&sink, &["grandchild"])));
+                }));
+                assert_succeeds(forked(|| sink.shutdown().unwrap()));
+            }
+            is_done.store(true, Ordering::Relaxed);
+        });
+        assert!(refusal([config_in(directory, PROTO)]).contains("already has a writer"));
+        sink.shutdown().unwrap();
+    });
+    assert!(
+        decode::names(&folder.out(), PROTO)
+            .iter()
+            .zip(0..)
+            .all(|(name, index)| *name == index.to_string())
+    );
+    let mut siblings: Vec<_> = folder
+        .others()
+        .iter()
+        .map(|path| decode::names(path, PROTO).join(" "))
+        .collect();
+    siblings.sort();
+    assert_eq!(siblings, [["child"; 25], ["grandchild"; 25]].concat());
+}
+
+#[test]
+fn a_forked_child_of_an_overwriting_exporter_writes_a_sibling_file() {
+    let (folder, _) = isolated(&[], |directory| {
+        let settings = OtlpFileSinkSettings {
+            path: Some("out".into()),
+            append: false,
+            ..OtlpFileSinkSettings::new(directory)
+        };
+        let exporter = FileSpanExporter::new(settings).unwrap();
+        let export = |name| pollster::block_on(exporter.export(vec![sdk_span(name)])).unwrap();
+        export("before");
+        assert_succeeds(forked(|| export("child")));
+        export("after");
+    });
+    assert_eq!(decode::names(&folder.out(), JSON), ["before", "after"]);
+    let [sibling] = &folder.others()[..] else {
+        panic!("one sibling")
+    };
+    assert_eq!(decode::names(sibling, JSON), ["child"]);
+}
+
+#[test]
+fn a_living_child_does_not_keep_its_parents_file_locked() {
+    isolated(&[], |directory| {
+        let sink = Sink::open([config_in(directory, JSON)]).unwrap();
+        let child = forked(|| thread::sleep(Duration::from_secs(50)));
+        sink.shutdown().unwrap();
+        let reopened = Sink::open([config_in(directory, JSON)]);
+        nix::sys::signal::kill(child, nix::sys::signal::SIGKILL).unwrap();
+        reopened.unwrap();
+    });
+}
+
+#[test]
+fn a_child_that_cannot_open_its_file_says_so() {
+    isolated(&[], |directory| {
+        let sink = Sink::open([config_in(&directory.join("traces"), JSON)]).unwrap();
+        std::fs::rename(directory.join("traces"), directory.join("moved")).unwrap();
+        std::fs::write(directory.join("traces"), "").unwrap();
+        assert_succeeds(forked(|| {
+            assert!(sink.push(&Default::default(), span("lost")).is_err());
+            let error = sink.flush().unwrap_err().to_string();
+            assert!(
+                error.starts_with("1 span lost") && error.contains("Not a directory"),
+                "{error}"
+            );
+        }));
+    });
+}
