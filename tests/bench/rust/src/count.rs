@@ -51,12 +51,14 @@ pub fn count_spans(path: &Path) -> usize {
     while file.read_exact(&mut length).is_ok() {
         message.resize(u32::from_be_bytes(length) as usize, 0);
         file.read_exact(&mut message).unwrap();
-        let resources = Request::decode(&*message).unwrap().resources;
-        spans += resources
-            .iter()
-            .flat_map(|group| &group.scopes)
-            .map(|group| group.spans.len())
-            .sum::<usize>();
+        spans += count_request(&message);
     }
     spans
+}
+
+/// For one encoded request.
+pub fn count_request(message: &[u8]) -> usize {
+    let resources = Request::decode(message).unwrap().resources;
+    let scopes = resources.iter().flat_map(|group| &group.scopes);
+    scopes.map(|group| group.spans.len()).sum()
 }

@@ -5,7 +5,9 @@ mod row;
 mod timing;
 mod workload;
 
-pub use count::count_spans;
+pub use count::{count_request, count_spans};
 pub use row::Row;
-pub use timing::{Scratch, interleave, is_selected, peak_memory_mib, plain_write, timed};
+pub use timing::{
+    Scratch, interleave, is_selected, peak_memory_mib, plain_write, timed, timed_through,
+};
 pub use workload::{Workload, resource};

@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use opentelemetry_sdk::trace::{SpanData, SpanProcessor};
+use spansink::Sink;
+
 /// Runs the contenders in turn, once to warm up and then `rounds` times, and gives their medians.
 pub fn interleave<const N: usize>(
     rounds: usize,
@@ -27,6 +30,16 @@ pub fn timed(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_secs_f64()
+}
+
+/// The seconds from the first span handed to the sink's processor until the last is delivered.
+pub fn timed_through(sink: &Sink, spans: Vec<SpanData>) -> f64 {
+    let mut processor = sink.span_processor();
+    processor.set_resource(&crate::resource());
+    timed(|| {
+        spans.into_iter().for_each(|span| processor.on_end(span));
+        sink.flush().unwrap();
+    })
 }
 
 /// The disk's own time: plain writes of `bytes`, then one `fdatasync`.
