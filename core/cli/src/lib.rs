@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod convert;
 mod inputs;
+mod plugins;
 pub mod progress;
 mod project;
 mod send;
@@ -42,6 +43,8 @@ enum Command {
     Convert(convert::Convert),
     Send(send::Send),
     Project(project::Project),
+    #[command(subcommand)]
+    Plugins(plugins::Plugins),
     Completions(completions::Completions),
 }
 
@@ -54,6 +57,7 @@ impl Command {
             Self::Convert(command) => command.run(),
             Self::Send(command) => command.run(),
             Self::Project(command) => command.run(),
+            Self::Plugins(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }
