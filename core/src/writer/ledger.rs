@@ -22,6 +22,9 @@ pub struct DestinationStats {
     pub delivered: u64,
     /// Spans that will never be delivered.
     pub lost: u64,
+    /// Those of the lost spans that were delivered until their file was deleted or truncated.
+    #[serde(skip)]
+    pub revoked: u64,
     /// Why the first of them was lost.
     pub first_cause: Option<String>,
 }
@@ -37,6 +40,7 @@ pub(crate) struct Ledger {
 struct Counts {
     delivered: u64,
     lost: u64,
+    revoked: u64,
     /// How many of the lost spans a flush has reported.
     reported: u64,
     first_cause: Option<Error>,
@@ -70,6 +74,7 @@ impl Ledger {
             accepted: self.accepted.load(Ordering::Relaxed),
             delivered: counts.delivered,
             lost: counts.lost,
+            revoked: counts.revoked,
             first_cause: counts.first_cause.as_ref().map(Error::to_string),
         }
     }
@@ -121,6 +126,7 @@ impl Ledger {
         let mut counts = lock(&self.counts);
         let is_first = counts.lost == 0;
         counts.delivered -= once_delivered;
+        counts.revoked += once_delivered;
         counts.lost += spans;
         counts.first_cause.get_or_insert_with(|| cause.clone());
         counts
