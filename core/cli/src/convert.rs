@@ -5,13 +5,14 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{Args, ValueHint};
 use spansink::otlp::into_spans;
 use spansink::read::{Place, Reader};
 use spansink::{Encoder, ErrorKind, OpenTelemetryConfig, OtlpFileFormat, Sink};
 use tempfile::TempPath;
 
 use crate::inputs::{self, Inputs, STANDARD_STREAM};
+use crate::output::{Format, resolve_directory};
 use crate::status::Status;
 use crate::terminal::{self, count};
 
@@ -34,14 +35,6 @@ pub struct Convert {
     force: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-#[value(rename_all = "snake_case")]
-enum Format {
-    #[value(aliases = ["json", "jsonl", "json-lines"])]
-    JsonLines,
-    Proto,
-}
-
 impl Convert {
     pub fn run(self) -> anyhow::Result<Status> {
         let is_named_proto = self
@@ -49,8 +42,9 @@ impl Convert {
             .extension()
             .is_some_and(|last| last.eq_ignore_ascii_case("pb"));
         let format = match (self.format, is_named_proto) {
-            (Some(Format::Proto), _) | (None, true) => OtlpFileFormat::Proto,
-            (Some(Format::JsonLines), _) | (None, false) => OtlpFileFormat::JsonLines,
+            (Some(format), _) => format.into(),
+            (None, true) => OtlpFileFormat::Proto,
+            (None, false) => OtlpFileFormat::JsonLines,
         };
         let reader = self.inputs.open()?;
         if self.output == Path::new(STANDARD_STREAM) {
@@ -73,9 +67,11 @@ impl Convert {
             std::process::id(),
             jiff::Timestamp::now().as_nanosecond()
         );
-        let sink = Sink::open([OpenTelemetryConfig::file_sink(directory)
-            .with_filename(hidden)
-            .with_format(format)])?;
+        let sink = Sink::open([
+            OpenTelemetryConfig::file_sink(resolve_directory(directory)?)
+                .with_filename(hidden)
+                .with_format(format),
+        ])?;
         let draft = TempPath::try_from_path(sink.paths().remove(0))?;
 
         let mut refused = Refused::default();

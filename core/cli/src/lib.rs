@@ -5,8 +5,10 @@ mod completions;
 mod convert;
 mod inputs;
 mod plugins;
+mod output;
 pub mod progress;
 mod project;
+mod run;
 mod send;
 mod show;
 mod spans;
@@ -45,6 +47,7 @@ enum Command {
     Project(project::Project),
     #[command(subcommand)]
     Plugins(plugins::Plugins),
+    Run(run::Run),
     Completions(completions::Completions),
 }
 
@@ -58,6 +61,7 @@ impl Command {
             Self::Send(command) => command.run(),
             Self::Project(command) => command.run(),
             Self::Plugins(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -1,0 +1,159 @@
+//! The destinations, and which spans they still lack once retries are taken into account.
+//!
+//! A sink counts each failed write as a loss. Here the client may try again, so a span is lost
+//! only if it never comes back. A retry is asked for only when no destination has the request,
+//! since it would repeat the spans in those that do.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use spansink::otlp::{Origin, Span};
+use spansink::{DestinationStats, Flush, OpenTelemetryConfig, Sink, TraceDestination};
+
+pub struct Store {
+    /// What an answer waits for: the files, or the endpoints if there is no file.
+    primary: Sink,
+    /// Endpoints beside files. One that is down must not delay answers or cause retries.
+    copies: Option<Sink>,
+    debts: Mutex<Debts>,
+}
+
+struct Debts {
+    /// The span count of each request that is yet to be retried, by its fingerprint.
+    awaiting_retry: HashMap<u64, u64>,
+    /// For each primary destination, the spans of answered requests that only others took.
+    missed: Vec<u64>,
+}
+
+/// A request whose spans are queued.
+pub struct Submission {
+    fingerprint: u64,
+    spans: u64,
+    failures_before: Vec<u64>,
+    flush: Flush,
+}
+
+/// One destination's final account.
+pub struct Destination {
+    /// A path or an address.
+    pub name: String,
+    pub is_file: bool,
+    pub delivered: u64,
+    pub lost: u64,
+    pub first_cause: Option<String>,
+}
+
+impl Store {
+    pub fn open(configs: Vec<OpenTelemetryConfig>) -> spansink::Result<Self> {
+        let (files, endpoints): (Vec<_>, Vec<_>) = configs
+            .into_iter()
+            .partition(|config| matches!(config.destination(), TraceDestination::File(_)));
+        let (primary, copies) = match (files.is_empty(), endpoints.is_empty()) {
+            (true, _) => (endpoints, None),
+            (_, true) => (files, None),
+            // Endpoints open first, so that their failure leaves the files as they were.
+            _ => (files, Some(Sink::open(endpoints)?)),
+        };
+        let debts = Debts {
+            awaiting_retry: HashMap::new(),
+            missed: vec![0; primary.len()],
+        };
+        Ok(Self {
+            primary: Sink::open(primary)?,
+            copies,
+            debts: Mutex::new(debts),
+        })
+    }
+
+    /// Blocks while a queue is full.
+    pub fn submit(&self, spans: Vec<(Arc<Origin>, Span)>) -> Submission {
+        let fingerprint = fingerprint(&spans);
+        let is_retry = self.debts().awaiting_retry.contains_key(&fingerprint);
+        let copies = self.copies.as_ref().filter(|_| !is_retry);
+        let copies = copies.map(|sink| (sink, spans.clone()));
+        let submission = Submission {
+            fingerprint,
+            spans: spans.len() as u64,
+            failures_before: self.failures(),
+            flush: self.primary.export(spans),
+        };
+        if let Some((sink, spans)) = copies {
+            // Its losses are read when it closes.
+            drop(sink.export(spans));
+        }
+        submission
+    }
+
+    /// Waits until the spans are durable. An error asks for a retry.
+    pub async fn settle(&self, submission: Submission) -> spansink::Result<()> {
+        let failure = submission
+            .flush
+            .await
+            .err()
+            .filter(|_| submission.spans > 0);
+        let mut debts = self.debts();
+        if let Some(error) = failure {
+            let counts = self.failures().into_iter().zip(submission.failures_before);
+            let new_failures = Vec::from_iter(counts.map(|(now, before)| now - before));
+            if !new_failures.contains(&0) {
+                let awaiting_retry = &mut debts.awaiting_retry;
+                awaiting_retry.insert(submission.fingerprint, submission.spans);
+                return Err(error);
+            }
+            for (missed, failures) in debts.missed.iter_mut().zip(new_failures) {
+                *missed += failures.min(submission.spans);
+            }
+        }
+        debts.awaiting_retry.remove(&submission.fingerprint);
+        Ok(())
+    }
+
+    pub fn close(&self) -> Vec<Destination> {
+        let debts = self.debts();
+        let never_retried: u64 = debts.awaiting_retry.values().sum();
+        let mut destinations = close(&self.primary, |index, stats| {
+            // Requests that overlap cannot tell whose write failed, so the debts may be too high.
+            stats.revoked + failed_writes(stats).min(never_retried + debts.missed[index])
+        });
+        if let Some(copies) = &self.copies {
+            destinations.extend(close(copies, |_, stats| stats.lost));
+        }
+        destinations
+    }
+
+    fn failures(&self) -> Vec<u64> {
+        self.primary.stats().iter().map(failed_writes).collect()
+    }
+
+    fn debts(&self) -> MutexGuard<'_, Debts> {
+        self.debts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn close(sink: &Sink, lost: impl Fn(usize, &DestinationStats) -> u64) -> Vec<Destination> {
+    // Its error would count spans that a retry has since delivered.
+    let _ = sink.shutdown();
+    let is_file = !sink.paths().is_empty();
+    let account = |(index, stats): (usize, DestinationStats)| Destination {
+        lost: lost(index, &stats),
+        name: stats.destination,
+        is_file,
+        delivered: stats.delivered,
+        first_cause: stats.first_cause,
+    };
+    sink.stats().into_iter().enumerate().map(account).collect()
+}
+
+/// The lost spans that a retry could bring back.
+fn failed_writes(stats: &DestinationStats) -> u64 {
+    stats.lost - stats.revoked
+}
+
+fn fingerprint(spans: &[(Arc<Origin>, Span)]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for (_, span) in spans {
+        (&span.trace_id, &span.span_id, span.end_time_unix_nano).hash(&mut hasher);
+    }
+    hasher.finish()
+}
