@@ -1,6 +1,10 @@
-.PHONY: lint-rust check-rust check-no-runtime
+.PHONY: rust-develop lint-rust check-rust check-no-runtime
 lint: lint-rust
 check: check-rust check-no-runtime
+
+# Debug builds of the command, the examples and the programs that other tests run.
+rust-develop:
+	cargo build --quiet --locked --bins --examples -p spansink -p spansink-cli -p parity-rust
 
 lint-rust:
 	cargo fmt --all --check
