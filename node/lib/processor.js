@@ -1,0 +1,33 @@
+'use strict';
+
+/** @import { Channel } from './channel.js' */
+/** @import { SdkSpan } from '../types/sdk.js' */
+
+const SAMPLED = 1;
+
+/** The SDK's `SpanProcessor` over a sink. */
+class SinkSpanProcessor {
+  #channel;
+
+  /** @param {Channel} channel */
+  constructor(channel) {
+    this.#channel = channel;
+  }
+
+  onStart() {}
+
+  /** @param {SdkSpan} span */
+  onEnd(span) {
+    if (span.spanContext().traceFlags & SAMPLED) this.#channel.push(span);
+  }
+
+  forceFlush() {
+    return this.#channel.flush('startFlush');
+  }
+
+  shutdown() {
+    return this.#channel.flush('startFinalFlush');
+  }
+}
+
+module.exports = { SinkSpanProcessor };

@@ -1,0 +1,195 @@
+//! Reads what `lib/pack.js` wrote, in the same order.
+
+use std::slice;
+use std::sync::Arc;
+
+use spansink::otlp::{
+    AnyValue, ArrayValue, Event, InstrumentationScope, KeyValue, KeyValueList, Link, Origin,
+    Resource, Span, Status, Value,
+};
+use spansink::{Error, ErrorKind, Result};
+
+use crate::tag::{ARRAY, BIGINT, BYTES, FALSE, MAP, NUMBER, TRUE};
+
+const INT64_END: f64 = -(i64::MIN as f64);
+
+pub struct Unpacker<'a> {
+    numbers: slice::Iter<'a, f64>,
+    text: &'a [u16],
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(numbers: &'a [f64], text: &'a [u16]) -> Self {
+        let numbers = numbers.iter();
+        Self { numbers, text }
+    }
+
+    pub fn span(&mut self) -> Result<Span> {
+        Ok(Span {
+            trace_id: self.id("trace id")?,
+            span_id: self.id("span id")?,
+            trace_state: self.string(),
+            flags: self.number() as u32,
+            parent_span_id: self.id("parent span id")?,
+            name: self.string(),
+            kind: self.number() as i32,
+            start_time_unix_nano: self.time(),
+            end_time_unix_nano: self.time(),
+            attributes: self.attributes(),
+            dropped_attributes_count: self.number() as u32,
+            events: self.list(Self::event),
+            dropped_events_count: self.number() as u32,
+            links: self.list(Self::link).into_iter().collect::<Result<_>>()?,
+            dropped_links_count: self.number() as u32,
+            status: Some(Status {
+                code: self.number() as i32,
+                message: self.string(),
+            }),
+        })
+    }
+
+    pub fn resource(&mut self) -> Origin {
+        Origin {
+            resource: Some(Arc::new(Resource {
+                attributes: self.attributes(),
+                ..Resource::default()
+            })),
+            resource_schema_url: self.string().into(),
+            ..Origin::default()
+        }
+    }
+
+    pub fn scope(&mut self) -> Origin {
+        Origin {
+            scope: Some(InstrumentationScope {
+                name: self.string(),
+                version: self.string(),
+                attributes: self.attributes(),
+                dropped_attributes_count: self.number() as u32,
+            }),
+            scope_schema_url: self.string(),
+            ..Origin::default()
+        }
+    }
+
+    fn event(&mut self) -> Event {
+        Event {
+            time_unix_nano: self.time(),
+            name: self.string(),
+            attributes: self.attributes(),
+            dropped_attributes_count: self.number() as u32,
+        }
+    }
+
+    fn link(&mut self) -> Result<Link> {
+        // A bad id must not leave the rest of the link unread, since the next link follows it.
+        let (trace_id, span_id) = (self.id("linked trace id"), self.id("linked span id"));
+        let link = Link {
+            trace_state: self.string(),
+            flags: self.number() as u32,
+            attributes: self.attributes(),
+            dropped_attributes_count: self.number() as u32,
+            ..Link::default()
+        };
+        Ok(Link {
+            trace_id: trace_id?,
+            span_id: span_id?,
+            ..link
+        })
+    }
+
+    fn attributes(&mut self) -> Vec<KeyValue> {
+        self.list(|this| KeyValue {
+            key: this.string(),
+            value: Some(this.value()),
+            ..KeyValue::default()
+        })
+    }
+
+    fn value(&mut self) -> AnyValue {
+        let value = match self.number() as i32 {
+            length @ 0.. => Value::StringValue(utf8(self.units(length as usize))),
+            FALSE => Value::BoolValue(false),
+            TRUE => Value::BoolValue(true),
+            NUMBER => match self.number() {
+                whole if whole < INT64_END && whole as i64 as f64 == whole => {
+                    Value::IntValue(whole as i64)
+                }
+                other => Value::DoubleValue(other),
+            },
+            BIGINT => {
+                let digits = self.string();
+                (digits.parse()).map_or(Value::StringValue(digits), Value::IntValue)
+            }
+            BYTES => Value::BytesValue(self.text().iter().map(|&unit| unit as u8).collect()),
+            ARRAY => Value::ArrayValue(ArrayValue {
+                values: self.list(Self::value),
+            }),
+            MAP => Value::KvlistValue(KeyValueList {
+                values: self.attributes(),
+            }),
+            _ => return AnyValue { value: None },
+        };
+        AnyValue { value: Some(value) }
+    }
+
+    fn id(&mut self, name: &str) -> Result<Vec<u8>> {
+        let units = self.text();
+        let mut digits = [0; 32];
+        let decoded = match digits.get_mut(..units.len()) {
+            Some(digits) => {
+                for (digit, &unit) in digits.iter_mut().zip(units) {
+                    *digit = unit.min(0xff) as u8;
+                }
+                const_hex::decode(digits).ok()
+            }
+            None => None,
+        };
+        decoded.ok_or_else(|| {
+            let start = utf8(&units[..units.len().min(64)]);
+            let message = format!("its {name} {start:?} is not 8 or 16 bytes in hexadecimal");
+            Error::new(ErrorKind::Input, message)
+        })
+    }
+
+    fn time(&mut self) -> u64 {
+        let (seconds, nanos) = (self.number() as i64, self.number() as i64);
+        let total = i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
+        total.clamp(0, u64::MAX.into()) as u64
+    }
+
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.number() as usize).map(|_| item(self)).collect()
+    }
+
+    fn string(&mut self) -> String {
+        utf8(self.text())
+    }
+
+    fn text(&mut self) -> &'a [u16] {
+        let length = self.number() as usize;
+        self.units(length)
+    }
+
+    fn units(&mut self, length: usize) -> &'a [u16] {
+        let units = self.text.split_off(..length);
+        units.expect("the lengths add up to the text")
+    }
+
+    fn number(&mut self) -> f64 {
+        *self.numbers.next().expect("the packer wrote every number")
+    }
+}
+
+/// A lone surrogate becomes U+FFFD.
+fn utf8(units: &[u16]) -> String {
+    let mut text = "\0".repeat(units.len());
+    let (read, mut written) = encoding_rs::mem::convert_utf16_to_str_partial(units, &mut text);
+    if read < units.len() {
+        text.push_str(&"\0".repeat((units.len() - read) * 3));
+        written += encoding_rs::mem::convert_utf16_to_str(&units[read..], &mut text[written..]);
+        text.truncate(written);
+        text.shrink_to_fit();
+    }
+    text
+}
