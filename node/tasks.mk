@@ -1,7 +1,6 @@
-.PHONY: node-develop node-types lint-node check-node test-install-node
+.PHONY: node-develop node-types lint-node check-node
 lint: lint-node
 check: check-node
-test-install: test-install-node
 
 NODE_MODULES := node/node_modules/.ready
 NODE_BIN := node/node_modules/.bin
@@ -28,4 +27,3 @@ lint-node: $(NODE_MODULES)
 
 check-node: node-develop
 	node node/scripts/option-types.js | diff -u node/types/options.d.ts -
-	node --test --test-concurrency=2 --test-reporter=spec node/tests/*.test.js

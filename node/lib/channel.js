@@ -56,4 +56,4 @@ class Channel {
   }
 }
 
-module.exports = { Channel };
+exports.Channel = Channel;

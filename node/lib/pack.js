@@ -5,6 +5,7 @@
 // reads them in the same order.
 
 const { inspect } = require('node:util');
+const { isUint8Array } = require('node:util/types');
 
 const { tag } = require('./native.js');
 
@@ -119,7 +120,7 @@ class Packer {
 
   /** @param {object} value */
   object(value) {
-    if (value instanceof Uint8Array) {
+    if (isUint8Array(value)) {
       this.number(BYTES);
       this.string(Buffer.from(value).toString('latin1'));
     } else if (this.ancestors.includes(value)) {

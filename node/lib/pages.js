@@ -116,4 +116,4 @@ class Pages {
   }
 }
 
-module.exports = { Pages };
+exports.Pages = Pages;

@@ -1,6 +1,6 @@
 //! The core's sink.
 
-use napi::bindgen_prelude::{Function, Utf16String};
+use napi::bindgen_prelude::{Either, Function, Utf16String};
 use napi_derive::napi;
 use spansink::otlp::Span;
 use spansink::{Error, ErrorKind, OpenTelemetryConfig, OptionSet, Spelling};
@@ -29,8 +29,24 @@ pub fn open_file(settings: String) -> Result<Sink> {
     sink.map(Sink).map_err(thrown)
 }
 
+#[napi(catch_unwind)]
+pub fn open_plugins_toml(path: String) -> Result<Sink> {
+    let sink = spansink::Sink::from_plugins_toml(path);
+    sink.map(Sink).map_err(thrown)
+}
+
 #[napi]
 impl Sink {
+    #[napi(catch_unwind)]
+    pub fn emit(&self, event: Either<String, &[u8]>) -> Result<()> {
+        self.0.emit(event).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn write(&self, request: &[u8]) -> Result<()> {
+        self.0.write(request).map_err(thrown)
+    }
+
     /// Throws only if the span cannot be converted. The core counts any other loss itself.
     #[napi(catch_unwind)]
     pub fn push(&self, origin: &SharedOrigin, numbers: &[f64], text: Utf16String) -> Result<()> {
