@@ -27,3 +27,4 @@ lint-node: $(NODE_MODULES)
 
 check-node: node-develop
 	node node/scripts/option-types.js | diff -u node/types/options.d.ts -
+	node --test --test-reporter=spec node/tests/*.test.js

@@ -27,7 +27,8 @@ class Channel {
   constructor(sink) {
     this.sink = sink;
     this.#holds = new Holds(sink);
-    forgotten.register(this, sink);
+    // The holds outlive this object for as long as they have spans.
+    forgotten.register(this.#holds, sink);
   }
 
   /** @param {SdkSpan} span */

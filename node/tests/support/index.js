@@ -3,13 +3,14 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
+const { createServer } = require('node:http');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 
 const { resourceFromAttributes } = require('@opentelemetry/resources');
 const { TracerProvider } = require('@opentelemetry/sdk-trace');
 
-const { decodeFile } = require('./decode.js');
+const { byKey, decodeFile, decodeRequest } = require('./decode.js');
 
 const FORMATS = ['json_lines', 'proto'];
 
@@ -49,6 +50,20 @@ function collector() {
   };
 }
 
+/** An OTLP/HTTP endpoint on loopback. It answers a request once `gate` has resolved. */
+async function receiver(t, gate) {
+  const [spans, headers] = [[], []];
+  const server = createServer(async (request, response) => {
+    spans.push(...decodeRequest(Buffer.concat(await request.toArray())));
+    headers.push(request.headers);
+    await gate;
+    response.writeHead(200, { 'content-type': 'application/x-protobuf' }).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return { server, spans, headers, endpoint: `http://127.0.0.1:${server.address().port}` };
+}
+
 /** The spans of a file or directory, decoded without spansink. */
 function spansIn(path) {
   if (!fs.statSync(path).isDirectory()) return decodeFile(path);
@@ -84,7 +99,9 @@ function runScript(main, data, flags = []) {
 
 module.exports = {
   FORMATS,
+  byKey,
   collector,
+  receiver,
   endSpans,
   namesIn,
   numbered,
