@@ -1,5 +1,6 @@
 //! `spansink convert`.
 
+use std::convert::identity;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -75,7 +76,7 @@ impl Convert {
         let draft = TempPath::try_from_path(sink.paths().remove(0))?;
 
         let mut refused = Refused::default();
-        let status = inputs::stream(reader, Some("converting"), |record| {
+        let status = inputs::stream(reader, Some("converting"), identity, |record| {
             for (origin, span) in into_spans(record.request) {
                 match sink.push(&origin, span) {
                     Err(error) if error.kind() == ErrorKind::Input => {
@@ -146,16 +147,21 @@ fn print(reader: Reader, format: OtlpFileFormat) -> anyhow::Result<Status> {
         Vec::new(),
         Refused::default(),
     );
-    let status = inputs::stream(reader, inputs::unless_printing("converting"), |record| {
-        for (origin, span) in into_spans(record.request) {
-            if let Err(error) = encoder.push(&origin, span, &mut records) {
-                refused.add(error, &record.place);
+    let status = inputs::stream(
+        reader,
+        inputs::unless_printing("converting"),
+        identity,
+        |record| {
+            for (origin, span) in into_spans(record.request) {
+                if let Err(error) = encoder.push(&origin, span, &mut records) {
+                    refused.add(error, &record.place);
+                }
             }
-        }
-        Ok(records
-            .drain(..)
-            .try_for_each(|record| out.write_all(record.bytes()))?)
-    });
+            Ok(records
+                .drain(..)
+                .try_for_each(|record| out.write_all(record.bytes()))?)
+        },
+    );
     encoder
         .finish()
         .map_or(Ok(()), |record| out.write_all(record.bytes()))?;

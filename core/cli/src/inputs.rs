@@ -62,22 +62,25 @@ pub fn unless_printing(action: &'static str) -> Option<&'static str> {
     (!io::stdout().is_terminal()).then_some(action)
 }
 
-/// Passes each record to `consume`, in flat memory, and warns of whatever cannot be read.
+/// Passes each record through `prepare`, on the decoding threads, and then to `consume`, in flat
+/// memory. Warns of whatever cannot be read.
 pub fn stream<T: Send + 'static>(
-    mut reader: Reader<T>,
+    reader: Reader,
     action: Option<&'static str>,
+    prepare: impl Fn(Record) -> T + Send + Sync + 'static,
     mut consume: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<Status> {
+    let mut reader = reader.map_records(move |record| (record.is_empty(), prepare(record)));
     let progress = action.map_or_else(Progress::hidden, |action| {
         Progress::new(action, reader.total_bytes())
     });
-    let (mut status, mut has_record, mut other_records, mut other_files) =
+    let (mut status, mut has_span, mut other_records, mut other_files) =
         (Status::FINE, false, 0, Vec::new());
     while let Some(item) = reader.next() {
         progress.set(reader.bytes_read());
         match item? {
-            Item::Record(record) => {
-                has_record = true;
+            Item::Record((is_empty, record)) => {
+                has_span |= !is_empty;
                 consume(record)?;
             }
             Item::Problem(problem) => {
@@ -89,7 +92,7 @@ pub fn stream<T: Send + 'static>(
         }
     }
     drop(progress);
-    warn_of_gaps(has_record, other_records, &other_files);
+    warn_of_gaps(has_span, other_records, &other_files);
     Ok(status)
 }
 
@@ -110,11 +113,15 @@ pub fn gather<N: Send + 'static>(
         spans
     })?;
     drop(progress);
-    warn_of_gaps(run.records > 0, run.skipped_records, &run.skipped_files);
+    warn_of_gaps(
+        !run.spans.is_empty(),
+        run.skipped_records,
+        &run.skipped_files,
+    );
     Ok(run)
 }
 
-fn warn_of_gaps(has_record: bool, other_records: u64, other_files: &[PathBuf]) {
+fn warn_of_gaps(has_span: bool, other_records: u64, other_files: &[PathBuf]) {
     if other_records > 0 {
         terminal::warn(format_args!(
             "skipped {} of logs or metrics",
@@ -127,7 +134,7 @@ fn warn_of_gaps(has_record: bool, other_records: u64, other_files: &[PathBuf]) {
             "skipped {files} with no OTLP, such as {first:?}"
         ));
     }
-    if !has_record {
-        terminal::warn("the input has no spans");
+    if !has_span {
+        terminal::warn("found no spans");
     }
 }

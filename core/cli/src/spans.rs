@@ -26,8 +26,8 @@ pub struct Spans {
 impl Spans {
     pub fn run(self) -> anyhow::Result<Status> {
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        let reader = self.inputs.open()?.map_records(lines);
-        let status = inputs::stream(reader, inputs::unless_printing("reading"), |lines| {
+        let reader = self.inputs.open()?;
+        let status = inputs::stream(reader, inputs::unless_printing("reading"), lines, |lines| {
             Ok(out.write_all(&lines)?)
         })?;
         out.flush()?;

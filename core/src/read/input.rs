@@ -96,10 +96,11 @@ impl Listing {
             if name.starts_with('.') {
                 continue;
             }
-            let is_trace_name = name
-                .split('.')
-                .skip(1)
-                .any(|part| TRACE_EXTENSIONS.contains(&&*part.to_lowercase()));
+            let is_trace_name = name.contains(".json.")
+                || name
+                    .split('.')
+                    .skip(1)
+                    .any(|part| TRACE_EXTENSIONS.contains(&&*part.to_lowercase()));
             let role = if is_trace_name {
                 Role::Traces
             } else {

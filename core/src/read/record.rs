@@ -18,6 +18,20 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whether it holds no span.
+    pub fn is_empty(&self) -> bool {
+        self.spans().next().is_none()
+    }
+
+    fn spans(&self) -> impl Iterator<Item = &Span> {
+        let scopes = self
+            .request
+            .resource_spans
+            .iter()
+            .flat_map(|group| &group.scope_spans);
+        scopes.flat_map(|group| &group.spans)
+    }
+
     /// Its spans, in order.
     pub fn into_spans(self) -> impl Iterator<Item = ReadSpan> {
         let place = self.place;
@@ -31,14 +45,7 @@ impl Record {
     /// How it departs from the OTLP specification.
     pub fn departures(&self) -> Departures {
         let mut found = self.spelling;
-        let scopes = self
-            .request
-            .resource_spans
-            .iter()
-            .flat_map(|group| &group.scope_spans);
-        scopes
-            .flat_map(|group| &group.spans)
-            .for_each(|span| inspect_span(span, &mut found));
+        self.spans().for_each(|span| inspect_span(span, &mut found));
         attribute_lists(&self.request).for_each(|list| inspect_map(list, &mut found));
         found
     }

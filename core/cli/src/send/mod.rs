@@ -2,6 +2,8 @@
 
 mod endpoint;
 
+use std::convert::identity;
+
 use clap::Args;
 use spansink::{ErrorKind, OpenTelemetryConfig, Sink, TraceDestination};
 
@@ -28,7 +30,7 @@ impl Send {
         let destination = TraceDestination::Otlp(self.endpoint.settings()?);
         let reader = self.inputs.open()?;
         let sink = Sink::open([OpenTelemetryConfig::new(destination)])?;
-        let read = inputs::stream(reader, Some("sending"), |record| {
+        let read = inputs::stream(reader, Some("sending"), identity, |record| {
             match sink.write_request(record.request) {
                 // A refused span is counted, and reported with the others below.
                 Err(error) if error.kind() == ErrorKind::Input => Ok(()),

@@ -5,6 +5,7 @@ mod answers;
 mod credentials;
 mod fan_out;
 mod receiver;
+mod send_command;
 mod tls;
 
 use std::ops::Range;
