@@ -1,6 +1,7 @@
-.PHONY: node-develop node-types lint-node check-node
+.PHONY: node-develop node-types lint-node check-node test-install-node
 lint: lint-node
 check: check-node
+test-install: test-install-node
 
 NODE_MODULES := node/node_modules/.ready
 NODE_BIN := node/node_modules/.bin
@@ -22,9 +23,12 @@ node-types: node-develop
 
 lint-node: $(NODE_MODULES)
 	$(NODE_BIN)/eslint --config node/eslint.config.js --max-warnings 0 .
-	$(NODE_BIN)/prettier --config node/package.json --log-level warn --check 'node/**/*.{js,mjs,ts,mts}'
+	$(NODE_BIN)/prettier --config node/package.json --log-level warn --check '**/node/**/*.{js,mjs,ts,mts}'
 	$(NODE_BIN)/tsc --project node
 
 check-node: node-develop
 	node node/scripts/option-types.js | diff -u node/types/options.d.ts -
 	node --test --test-reporter=spec node/tests/*.test.js
+
+test-install-node: $(NODE_MODULES)
+	node --test --test-reporter=spec node/tests/install.js

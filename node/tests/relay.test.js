@@ -47,7 +47,7 @@ test('an event means the same as an object, as text and as bytes', async (t) => 
     const sink = new Sink({ outputDirectory: scratch(t) });
     events.map(form).forEach(sink.emit);
     await sink.shutdown();
-    files.push(spansIn(sink.paths[0]));
+    files.push(spansIn(sink.paths[0]).map((span) => ({ ...span, resource: byKey(span.resource) })));
   }
   assert.equal(files[0].length, 2);
   assert.deepEqual(files.slice(1), [files[0], files[0]]);

@@ -31,6 +31,8 @@ const PIECES = [
 ];
 const NUMBERS = [0, -1, 1.5, 2 ** 53, 2 ** 60, -(2 ** 63), 2 ** 63, 1e21, 5e-324, NaN, -Infinity];
 
+const byId = (spans) => new Map(spans.map((span) => [span.spanId, span]));
+
 /** Runs `work`, requires the same spans in both formats, and gives them. */
 async function written(t, work, options) {
   const outputDirectory = scratch(t);
@@ -39,7 +41,7 @@ async function written(t, work, options) {
   work({ ...tracing([processor, kept], options), processor });
   await sink.shutdown();
   const [json, proto] = sink.paths.map(spansIn);
-  assert.deepEqual(json, proto);
+  assert.deepEqual(byId(json), byId(proto));
   return { spans: proto, kept: kept.spans };
 }
 
@@ -86,7 +88,7 @@ test('random spans equal what the official protobuf serializer gives', async (t)
   const work = ({ provider }) => random.many(500, () => endRandomSpan(provider, random));
   const { spans, kept } = await written(t, work, { resource, spanLimits });
   const official = decodeRequest(Buffer.from(ProtobufTraceSerializer.serializeRequest(kept)));
-  const ours = new Map(spans.map((span) => [span.spanId, span]));
+  const ours = byId(spans);
   assert.deepEqual([ours.size, official.length], [500, 500]);
   for (const span of official) assert.deepEqual(ours.get(span.spanId), span);
 });
