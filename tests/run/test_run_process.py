@@ -183,6 +183,17 @@ def test_the_python_packages_command_captures_and_forwards_too(number, status):
     assert result.stderr.startswith("spansink: 2 spans")
 
 
+@pytest.mark.parametrize("target", ["$$", "0"], ids=["itself", "its-group"])
+def test_a_command_that_is_suspended_suspends_the_job_once(target):
+    # In a session of its own, with no shell above it, the job could not be stopped.
+    as_job = python("import os, sys; os.setpgrp(); os.execv(sys.argv[1], sys.argv[1:])")
+    command = shell(f"kill -TSTP {target}; exit 5")
+    job = subprocess.Popen([*as_job, SPANSINK, "run", "-o", "traces", *command], env=environment())
+    assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+    os.killpg(job.pid, signal.SIGCONT)
+    assert job.wait(PATIENCE) == 5
+
+
 def test_an_ignored_signal_stays_ignored():
     code = "import signal; assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN"
     assert run(python(code), launcher=["nohup", SPANSINK]).status == 0

@@ -46,6 +46,11 @@ def test_every_span_of_a_burst_is_captured_once(program, protocol, compression):
     assert indexes() == list(range(BURST))
 
 
+def test_node_can_flush_a_backlog_of_more_than_thirty_usual_batches():
+    assert run([*NODE, "16500"]).status == 0
+    assert indexes() == list(range(16500))
+
+
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
 def test_relay_exports_to_the_receiver(protocol):
     Path("relay.toml").write_text('version = 1\n[[components]]\nkind = "observability"\n')

@@ -11,7 +11,7 @@ use anyhow::{Context, bail};
 
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
-use rustix::process::{self, Pid, WaitId, WaitIdOptions, WaitOptions};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process};
 use tokio::signal::unix::{self, SignalKind};
 
 use super::environment::{self, Variables};
@@ -120,21 +120,25 @@ impl Child {
     }
 
     fn reap(&mut self) -> io::Result<()> {
+        let options = WaitOptions::NOHANG | WaitOptions::UNTRACED;
         loop {
-            let ended = match self.owns_all_children {
-                true => process::wait(WaitOptions::NOHANG),
-                false => process::waitpid(Some(self.id), WaitOptions::NOHANG),
+            let changed = match self.owns_all_children {
+                true => process::wait(options),
+                false => process::waitpid(Some(self.id), options),
             };
-            let (id, status) = match ended {
+            let (id, status) = match changed {
                 Ok(Some((id, status))) => (id, ExitStatus::from_raw(status.as_raw())),
                 Ok(None) => return Ok(()),
                 Err(Errno::CHILD) if self.status.is_some() => return Ok(()),
                 Err(error) => return Err(error.into()),
             };
-            if id == self.id {
-                self.status.get_or_insert(status);
+            match (id == self.id, status.stopped_signal()) {
+                (true, None) => _ = self.status.get_or_insert(status),
+                (false, None) => self.signals.notice_exit(id, status),
+                // A full-screen program suspends itself on Ctrl-Z, and the shell watches only us.
+                (true, Some(libc::SIGTSTP)) => kill_process(process::getpid(), Signal::TSTP)?,
+                (_, Some(_)) => {}
             }
-            self.signals.notice_exit(id, status);
         }
     }
 }

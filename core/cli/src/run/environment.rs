@@ -1,6 +1,7 @@
 //! The variables that point a child's OpenTelemetry SDK at the receiver.
 
 use std::net::SocketAddr;
+use std::path::Path;
 
 /// Names with their new values.
 pub type Variables = Vec<(&'static str, String)>;
@@ -11,6 +12,11 @@ const BATCH_DEFAULTS: [(&str, &str); 2] = [
     ("OTEL_BSP_MAX_QUEUE_SIZE", "65536"),
 ];
 
+/// Node's SDK flushes all its batches at once and fails past 30, so a full queue must make fewer.
+/// The others keep their size, since they drop a request above 64 MiB.
+const NODE_BATCH_SIZE: (&str, &str) = ("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "2400");
+const NODE_PROGRAMS: [&str; 7] = ["node", "npm", "npx", "pnpm", "yarn", "tsx", "ts-node"];
+
 /// These belong to the endpoint that ours replaces, and make some SDKs insist on TLS.
 pub const REMOVED: [&str; 3] = [
     "OTEL_EXPORTER_OTLP_TRACES_CERTIFICATE",
@@ -20,7 +26,7 @@ pub const REMOVED: [&str; 3] = [
 
 const PROXIES: [&str; 4] = ["http_proxy", "https_proxy", "all_proxy", "grpc_proxy"];
 
-pub fn for_child(address: SocketAddr, credential: &str) -> Variables {
+pub fn for_child(program: &Path, address: SocketAddr, credential: &str) -> Variables {
     // With no path, one URL suits HTTP and gRPC exporters, and programs that add `/v1/traces`.
     let endpoint = format!("http://{address}");
     let mut variables = vec![
@@ -32,7 +38,10 @@ pub fn for_child(address: SocketAddr, credential: &str) -> Variables {
     if !exporters.split(',').any(is_otlp_client) {
         variables.push(("OTEL_TRACES_EXPORTER", "otlp".into()));
     }
-    for (name, value) in BATCH_DEFAULTS {
+    let is_node = NODE_PROGRAMS.iter().any(|name| program.ends_with(name));
+    let fills_our_queue = is_node && given("OTEL_BSP_MAX_QUEUE_SIZE").is_none();
+    let batch_size = fills_our_queue.then_some(NODE_BATCH_SIZE);
+    for (name, value) in BATCH_DEFAULTS.into_iter().chain(batch_size) {
         if given(name).is_none() {
             variables.push((name, value.into()));
         }

@@ -82,9 +82,11 @@ impl Run {
     }
 
     async fn capture(&self, destinations: Vec<OpenTelemetryConfig>) -> anyhow::Result<Status> {
+        let program = &self.command[0];
         let server = Server::bind().await.context("cannot listen on loopback")?;
         let receiver = Arc::new(Receiver::new(Store::open(destinations)?)?);
-        let variables = environment::for_child(server.address()?, &receiver.credential());
+        let variables =
+            environment::for_child(program.as_ref(), server.address()?, &receiver.credential());
         let child = Child::start(&self.command, variables)?;
         let ending = server.serve(&receiver, child.wait(self.grace)).await?;
 
