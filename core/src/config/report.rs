@@ -13,19 +13,23 @@ pub enum Spelling {
     SnakeCase,
     /// `outputDirectory`.
     CamelCase,
+    /// `OutputDirectory` and `TLS`; `Timeout` too, since Go's durations carry their unit.
+    GoField,
 }
 
 impl Spelling {
     /// `option`, which is in snake case, in this spelling.
     pub(super) fn of(self, option: &str) -> String {
-        if self == Self::SnakeCase {
-            return option.into();
+        let spell = |(index, word): (usize, &str)| match (self, word) {
+            (Self::CamelCase, _) if index == 0 => word.into(),
+            (Self::GoField, "millis") => String::new(),
+            (Self::GoField, "http" | "tls" | "ttl") => word.to_ascii_uppercase(),
+            _ => word[..1].to_ascii_uppercase() + &word[1..],
+        };
+        match self {
+            Self::SnakeCase => option.into(),
+            _ => option.split('_').enumerate().map(spell).collect(),
         }
-        let mut words = option.split('_');
-        let first = words.next().unwrap_or_default().to_owned();
-        words.fold(first, |name, word| {
-            name + &word[..1].to_ascii_uppercase() + &word[1..]
-        })
     }
 }
 
