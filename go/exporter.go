@@ -1,0 +1,76 @@
+//go:build cgo
+
+package spansink
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+)
+
+// SpanExporter is for those who bring their own processor. An export succeeds only once its spans
+// are durable.
+//
+// The SDK's batch processor drops spans when its queue is full, unless it is given
+// [sdktrace.WithBlocking]; [Sink.SpanProcessor] never does.
+type SpanExporter struct {
+	sink *Sink
+	end  func() error
+
+	// Held for reading by each export until its spans are settled.
+	mu       sync.RWMutex
+	isClosed bool
+}
+
+// NewFileSpanExporter opens one file, which the exporter's Shutdown releases.
+func NewFileSpanExporter(settings FileSettings) (*SpanExporter, error) {
+	sink, err := openFields(settings)
+	if err != nil {
+		return nil, err
+	}
+	return &SpanExporter{sink: sink, end: sink.Close}, nil
+}
+
+// SpanExporter returns an exporter to all of the sink's destinations. Its Shutdown leaves the sink open.
+func (s *Sink) SpanExporter() *SpanExporter {
+	return &SpanExporter{sink: s, end: s.native.finalFlush}
+}
+
+// Paths returns the absolute paths of the files that the exporter writes.
+func (e *SpanExporter) Paths() []string {
+	return e.sink.Paths()
+}
+
+// ExportSpans writes a batch and waits until it is durable. If ctx has already ended, the batch is
+// counted as lost. If it ends during the wait, writing goes on.
+func (e *SpanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
+	native := e.sink.native
+	if err := ctx.Err(); err != nil {
+		native.countLost(len(spans), "the export was cancelled before it began")
+		return err
+	}
+	// The caller reuses its slice as soon as this returns.
+	spans = slices.Clone(spans)
+	e.mu.RLock()
+	return start(func() error {
+		defer e.mu.RUnlock()
+		if e.isClosed {
+			closed := &failure{ErrClosed, "the exporter was already shut down"}
+			native.countLost(len(spans), closed.message)
+			return closed
+		}
+		return native.send(spans, native.export)
+	}).wait(ctx)
+}
+
+// Shutdown waits for the exports under way. It returns [ErrLost] if any span was ever lost.
+func (e *SpanExporter) Shutdown(ctx context.Context) error {
+	return start(func() error {
+		e.mu.Lock()
+		e.isClosed = true
+		e.mu.Unlock()
+		return e.end()
+	}).wait(ctx)
+}
