@@ -14,4 +14,5 @@ check-rust:
 	cargo test --locked -p spansink -p spansink-cli
 
 check-no-runtime:
+	cargo test --locked -p spansink --test config without_the_feature
 	tree=$$(cargo tree --locked -p spansink -e normal --prefix none) && ! echo "$$tree" | grep '^tokio '

@@ -55,7 +55,7 @@ impl OtlpEndpointSettings {
 }
 
 /// A host name or address, in the form in which two are compared.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Host {
     Address(IpAddr),
     Name(String),

@@ -85,7 +85,7 @@ impl OpenTelemetryConfig {
         self.set_endpoint("tls", |otlp| otlp.tls = tls)
     }
 
-    /// Sets how long one request may take, with its retries.
+    /// Sets how long a request may go unanswered, and for how long it is retried.
     pub fn with_timeout(self, timeout: Duration) -> Self {
         self.set_endpoint("timeout", |otlp| otlp.timeout = timeout)
     }

@@ -34,7 +34,7 @@ pub struct OtlpFileSinkSettings {
     /// How records are laid out.
     #[serde(default)]
     pub format: OtlpFileFormat,
-    /// Whether an existing file is kept rather than emptied.
+    /// Whether an existing file is appended to, or else emptied.
     #[serde(rename = "mode", with = "Mode", default = "Mode::appends_by_default")]
     #[schemars(with = "Mode")]
     pub append: bool,
@@ -110,7 +110,7 @@ pub struct OtlpEndpointSettings {
     /// PEM files for a private authority or a client certificate.
     #[serde(default)]
     pub tls: TlsSettings,
-    /// How long one request may take, with its retries.
+    /// How long a request may go unanswered, and for how long it is retried.
     #[serde(
         rename = "timeout_millis",
         with = "millis",

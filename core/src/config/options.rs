@@ -84,16 +84,16 @@ impl Default for ProjectionOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct ResourceOptions {
-    /// `service.name`.
+    /// The resource's `service.name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service_name: Option<String>,
-    /// `service.namespace`.
+    /// The resource's `service.namespace`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service_namespace: Option<String>,
-    /// `service.version`.
+    /// The resource's `service.version`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service_version: Option<String>,
-    /// Further attributes. These win over the `service_*` options.
+    /// Further resource attributes. These win over the `service_*` options.
     pub resource_attributes: BTreeMap<String, String>,
 }
 
@@ -129,7 +129,7 @@ pub struct BatchOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub max_queue_size: Option<usize>,
-    /// The most spans in one record. Default 512.
+    /// The most spans in one record or request. Default 512.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub max_export_batch_size: Option<usize>,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use http::{HeaderName, HeaderValue};
 use unicode_general_category::{GeneralCategory, get_general_category};
@@ -14,6 +14,7 @@ use super::{
     TraceDestination,
 };
 
+const MAX_HEADERS: usize = 256;
 const BLANK: &str = "must not be blank";
 const ZERO: &str = "must be a whole number above 0";
 const SDK_ATTRIBUTES: [&str; 3] = [
@@ -79,6 +80,12 @@ fn check_file(file: &OtlpFileSinkSettings, named_by_filename: bool, report: &mut
         report.refuse("output_directory", BLANK);
     } else if file.output_directory.as_os_str().as_bytes().contains(&0) {
         report.refuse("output_directory", "must not hold a NUL character");
+    } else if file
+        .output_directory
+        .components()
+        .any(|part| part == Component::ParentDir)
+    {
+        report.refuse("output_directory", "must not contain `..`");
     }
     let Some(name) = file.path.as_deref().filter(|_| named_by_filename) else {
         return;
@@ -158,6 +165,9 @@ fn check_headers(otlp: &OtlpEndpointSettings, report: &mut Report) {
         .map(|(name, path)| ("header_file", name, is_blank_path(path).then_some(BLANK)));
     let mut seen = HashSet::new();
     for (option, name, fault) in values.chain(variables).chain(files) {
+        if seen.len() == MAX_HEADERS {
+            return report.refuse(option, format!("passes the limit of {MAX_HEADERS} headers"));
+        }
         let Ok(header) = HeaderName::try_from(name) else {
             // It is not quoted: it may be a whole `Name: secret` line.
             report.refuse(option, "holds a name that is not a valid header name");

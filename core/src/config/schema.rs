@@ -75,12 +75,13 @@ impl<Settings> Entry<Settings> {
     }
 
     pub fn into_config(self, destination: fn(Settings) -> TraceDestination) -> OpenTelemetryConfig {
+        let destination = destination(self.settings);
         OpenTelemetryConfig {
             projection: self.projection,
             resource: self.resource,
             batch: self.batch,
-            named_by_filename: true,
-            ..OpenTelemetryConfig::new(destination(self.settings))
+            named_by_filename: matches!(&destination, TraceDestination::File(file) if file.path.is_some()),
+            ..OpenTelemetryConfig::new(destination)
         }
     }
 }

@@ -24,7 +24,8 @@ pub(super) fn send(client: &Client, request: &[u8]) -> Answer {
             failure.fault = Fault::TooLarge;
             return Err(failure);
         }
-        if failure.fault == Fault::Throttled {
+        let is_throttled = failure.fault == Fault::Throttled;
+        if is_throttled {
             deadline = started + timeout * TIMEOUTS_WHILE_THROTTLED;
         }
         let pause = backoff.next_pause().max(failure.delay);
@@ -36,6 +37,10 @@ pub(super) fn send(client: &Client, request: &[u8]) -> Answer {
             return Err(failure);
         };
         sleep(pause);
+        if is_throttled {
+            // Should the server go down now, it is waited for only as long as any other.
+            deadline = Instant::now() + timeout;
+        }
         // A server that answers may be slow each time, and is given its whole timeout again.
         let has_answered = matches!(failure.fault, Fault::Throttled | Fault::Unavailable);
         allowed = if has_answered {

@@ -1,3 +1,5 @@
 //! Options, from builders, JSON and `plugins.toml`.
 
+mod builders;
 mod cases;
+mod plugins;

@@ -285,3 +285,16 @@ fn a_server_that_hangs_up_is_retried_unless_size_is_the_cause() {
     assert!(error.contains(r#"span "step 2""#), "{error}");
     assert_eq!(counts(&sink, 0), (4, 1));
 }
+
+#[test]
+fn a_server_that_goes_down_after_throttling_gets_no_extra_patience() {
+    let receiver = Receiver::start(|seen| match seen.number {
+        0 => Reply::Fail(429, Code::Ok, String::new(), None),
+        _ => Reply::Hang,
+    });
+    let config = receiver
+        .config(HttpBinary)
+        .with_timeout(Duration::from_secs(1));
+    send(&Sink::open([config]).unwrap(), spans(0..1)).unwrap_err();
+    assert!(receiver.seen().iter().filter(|seen| seen.spans > 0).count() <= 2);
+}

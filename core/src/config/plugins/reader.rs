@@ -8,10 +8,17 @@ use serde_json::{Map, Value, json};
 use crate::config::address::Host;
 use crate::config::report::{Problem, Report, Step, field_name, nearest};
 use crate::config::schema::{COMPONENT_KIND, COMPONENT_VERSION, DOCUMENT_VERSION};
-use crate::config::{OpenTelemetryConfig, OptionSet, TraceDestination, rules, shape};
+use crate::config::{
+    OpenTelemetryConfig, OpenTelemetryType, OptionSet, TraceDestination, rules, shape,
+};
 
 pub(super) const SECTION: &str = "opentelemetry";
 const HOSTS: &str = "insecure_http_hosts";
+const LISTS: [(&str, OptionSet); 3] = [
+    ("file_sinks", OptionSet::FileSink),
+    ("traces", OptionSet::Endpoint),
+    ("endpoints", OptionSet::Endpoint),
+];
 
 type Table = Map<String, Value>;
 
@@ -22,7 +29,7 @@ pub(super) struct Found {
     pub not_ours: Vec<String>,
     /// A file with no `[[components]]` is spansink's alone, and needs no `enabled = true`.
     stands_alone: bool,
-    insecure_http_hosts: Vec<String>,
+    insecure_http_hosts: HashMap<Host, String>,
 }
 
 pub(super) fn read(document: &Value, report: &mut Report) -> Found {
@@ -62,7 +69,7 @@ impl Found {
                     Some(kind) if !kinds.insert(kind) => report.refuse("kind", format!("repeats {kind:?}")),
                     Some(COMPONENT_KIND) => self.component(table, report),
                     // TOML gives entries pasted at the end of a file to its last component.
-                    Some(kind) if component["config"].get(SECTION).is_some() => {
+                    Some(kind) if LISTS.iter().any(|(list, _)| !component["config"][SECTION][list].is_null()) => {
                         let message = format!("lies in the {kind:?} component; it belongs directly below the {COMPONENT_KIND:?} one");
                         report.at("config", |report| report.refuse(SECTION, message));
                     }
@@ -99,9 +106,11 @@ impl Found {
             let hosts: Vec<String> = hosts
                 .and_then(|hosts| serde_json::from_value(hosts).ok())
                 .unwrap_or_default();
-            if rules::check_hosts(&hosts, report).len() == hosts.len() {
-                self.insecure_http_hosts = hosts;
-            }
+            rules::check_hosts(&hosts, report);
+            let hosts = hosts
+                .into_iter()
+                .filter_map(|host| Some((Host::parse(&host)?, host)));
+            self.insecure_http_hosts = hosts.collect();
         }
         if let Some(section) = config.get(SECTION) {
             report.at(SECTION, |report| {
@@ -111,11 +120,6 @@ impl Found {
     }
 
     fn section(&mut self, section: &Table, report: &mut Report) {
-        const LISTS: [(&str, OptionSet); 3] = [
-            ("file_sinks", OptionSet::FileSink),
-            ("traces", OptionSet::Endpoint),
-            ("endpoints", OptionSet::Endpoint),
-        ];
         const KEYS: [&str; 6] = [
             "enabled",
             "file_sinks",
@@ -177,8 +181,7 @@ impl Found {
             }
             // Only the endpoint's own host is kept, so that a long list is not copied many times.
             let host = otlp.url().ok().and_then(|url| Host::parse(url.host()?));
-            let mut listed = self.insecure_http_hosts.iter();
-            let listed = listed.find(|listed| Host::parse(listed) == host);
+            let listed = host.and_then(|host| self.insecure_http_hosts.get(&host));
             otlp.insecure_http_hosts.extend(listed.cloned());
         }
         rules::check(&config, report);
@@ -215,7 +218,7 @@ impl Found {
                 Some(name) => report.at(&**key, |report| {
                     report.suggest("is not an option", Some(name.to_string()))
                 }),
-                None if ["file_sinks", "traces", "endpoints", SECTION].contains(&&**key) => {
+                None if key == SECTION || LISTS.iter().any(|(list, _)| key == list) => {
                     report.refuse(
                         key,
                         "is misplaced: destinations belong under components.config.opentelemetry",
@@ -231,7 +234,7 @@ impl Found {
 #[derive(Default)]
 struct Claims {
     files: HashMap<path::PathBuf, String>,
-    collectors: HashMap<http::Uri, (String, crate::OpenTelemetryType)>,
+    collectors: HashMap<http::Uri, (String, OpenTelemetryType)>,
 }
 
 impl Claims {
