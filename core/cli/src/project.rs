@@ -1,18 +1,25 @@
 //! `spansink project`.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
 
 use anyhow::{Context, bail};
 use clap::Args;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use spansink::read::foreign_encoding;
 use spansink::{ErrorKind, MAX_INPUT_BYTES, OpenTelemetryConfig, Sink, TraceDestination};
 
 use crate::progress::Progress;
 use crate::status::Status;
-use crate::terminal;
+use crate::terminal::{self, count};
+
+const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 
 /// Turn NeMo Relay's recorded events into traces
 ///
@@ -30,22 +37,22 @@ pub struct Project {
 impl Project {
     pub fn run(self) -> anyhow::Result<Status> {
         let configs = OpenTelemetryConfig::from_plugins_toml(&self.config)?;
-        // First, so that a mistyped name overwrites nothing.
+        // First, so that the wrong input overwrites nothing.
         let input = Input::open(&self.events)?;
         input.refuse_as_destination(&configs)?;
         let sink = Sink::open(configs)?;
-        let refused = input.project(&sink);
+        let status = input.project_until_stopped(sink.clone());
         let delivery = sink.shutdown();
         summarise(&sink);
         delivery?;
-        Ok(Status::PROBLEMS.when(refused? > 0))
+        status
     }
 }
 
 struct Input {
     name: String,
-    file: File,
-    metadata: std::fs::Metadata,
+    metadata: Metadata,
+    reader: BufReader<File>,
 }
 
 impl Input {
@@ -58,75 +65,107 @@ impl Input {
         };
         let file = file.with_context(|| format!("cannot read {name}"))?;
         let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            bail!("{name} is a directory; name a file of events");
-        }
-        Ok(Self {
+        let reader = BufReader::with_capacity(256 << 10, file);
+        let mut input = Self {
             name,
-            file,
             metadata,
-        })
+            reader,
+        };
+        // A pipe may stay silent for long, and a faulty destination should be named at once.
+        if input.metadata.is_file() || input.metadata.is_dir() {
+            input.refuse_other_formats()?;
+        }
+        Ok(input)
+    }
+
+    fn refuse_other_formats(&mut self) -> anyhow::Result<()> {
+        let name = &self.name;
+        let head = self
+            .reader
+            .fill_buf()
+            .with_context(|| format!("cannot read {name}"))?;
+        if let Some(advice) = foreign_encoding(head) {
+            bail!("{name}: {advice}");
+        }
+        if head.starts_with(br#"{"resourceSpans""#) {
+            bail!("{name} holds spans, not Relay's events; `spansink convert` and `send` take it");
+        }
+        Ok(())
     }
 
     fn refuse_as_destination(&self, configs: &[OpenTelemetryConfig]) -> anyhow::Result<()> {
-        let identity = |metadata: &std::fs::Metadata| (metadata.dev(), metadata.ino());
+        let identity = |metadata: &Metadata| (metadata.dev(), metadata.ino());
         for config in configs {
             if let TraceDestination::File(settings) = config.destination()
                 && let Some(path) = &settings.path
                 && let Ok(output) = settings.output_directory.join(path).metadata()
                 && identity(&output) == identity(&self.metadata)
             {
-                bail!(
-                    "{} is also a destination; give that sink another filename",
-                    self.name
-                );
+                let name = &self.name;
+                bail!("{name} is also a destination; give that sink another filename");
             }
         }
         Ok(())
     }
 
-    /// Emits every line, and gives the number that were refused.
-    fn project(&self, sink: &Sink) -> anyhow::Result<u64> {
+    /// A followed file never ends, so a signal must still let the sink shut down.
+    fn project_until_stopped(self, sink: Sink) -> anyhow::Result<Status> {
+        let mut signals = Signals::new(STOP_SIGNALS)?;
+        let waiting = signals.handle();
+        let reading = thread::spawn(move || {
+            let status = self.project(&sink);
+            waiting.close();
+            status
+        });
+        let signal = signals.forever().next();
+        for signal in STOP_SIGNALS {
+            signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()))?;
+        }
+        match signal {
+            Some(signal) => Ok(Status(128 + signal as u8)),
+            None => reading.join().expect("reading does not panic"),
+        }
+    }
+
+    fn project(mut self, sink: &Sink) -> anyhow::Result<Status> {
+        self.refuse_other_formats()?;
         let length = self.metadata.is_file().then_some(self.metadata.len());
         let progress = Progress::new("projecting", length);
-        let mut reader = BufReader::with_capacity(256 << 10, &self.file);
-        let (mut line, mut done, mut refused) = (Vec::new(), 0, 0);
+        let (name, mut line, mut done, mut status) = (self.name, Vec::new(), 0, Status::FINE);
         for number in 1_u64.. {
-            let length = read_line(&mut reader, &mut line);
-            match length.with_context(|| format!("cannot read {}", self.name))? {
+            let length = read_line(&mut self.reader, &mut line);
+            match length.with_context(|| format!("cannot read {name}"))? {
                 0 => break,
                 length => done += length as u64,
             }
             progress.set(done);
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
             let text = text.strip_suffix(b"\n").unwrap_or(text);
-            if text.trim_ascii().is_empty() {
+            if text.trim_ascii().is_empty() && text.len() <= MAX_INPUT_BYTES {
                 continue;
             }
             match sink.emit(text) {
                 Err(error) if error.kind() == ErrorKind::Input => {
-                    refused += 1;
+                    status = Status::PROBLEMS;
                     let is_torn = !line.ends_with(b"\n") && line.len() <= MAX_INPUT_BYTES;
                     let hint = if is_torn {
-                        "; this last line has no end, so it may be torn"
+                        "; the last line seems torn"
                     } else {
                         ""
                     };
-                    let name = &self.name;
-                    progress.suspend(|| {
-                        terminal::error(format_args!("{name}, line {number}: {error}{hint}"))
-                    });
+                    let message = format!("{name}, line {number}: {error}{hint}");
+                    progress.suspend(|| terminal::error(message));
                 }
                 result => result?,
             }
         }
-        Ok(refused)
+        Ok(status)
     }
 }
 
 /// Reads a line and gives its length. Of one past the limit, it keeps only enough to be refused.
 fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
-    let limit = MAX_INPUT_BYTES + 8;
+    let limit = MAX_INPUT_BYTES + "\u{feff}\r\n".len();
     line.clear();
     let length = reader.by_ref().take(limit as u64).read_until(b'\n', line)?;
     if length == limit && !line.ends_with(b"\n") {
@@ -136,20 +175,13 @@ fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize>
 }
 
 fn summarise(sink: &Sink) {
-    use std::io::Write;
     let unfinished = sink.event_counts().unfinished;
     if unfinished > 0 {
-        terminal::warn(format_args!(
-            "scopes written as unfinished, since they never ended: {unfinished}"
-        ));
+        let scopes = count(unfinished, "scope");
+        terminal::warn(format_args!("{scopes} never ended; written as unfinished"));
     }
     for stats in sink.stats() {
-        let noun = if stats.delivered == 1 {
-            "span"
-        } else {
-            "spans"
-        };
-        let destination = terminal::safe(&stats.destination);
-        let _ = writeln!(io::stderr(), "{} {noun} to {destination}", stats.delivered);
+        let spans = count(stats.delivered, "span");
+        terminal::note(format_args!("{spans} to {}", stats.destination));
     }
 }

@@ -8,7 +8,7 @@ use opentelemetry_sdk::trace::{Config, SamplingDecision, ShouldSample};
 use uuid::Uuid;
 
 use super::lineage::{Parent, span_id};
-use crate::otlp::Span;
+use super::packed::PackedSpan;
 
 pub struct Environment {
     /// From `OTEL_TRACES_SAMPLER`. By default it keeps everything.
@@ -43,11 +43,11 @@ impl Environment {
         result.decision == SamplingDecision::RecordAndSample
     }
 
-    pub fn limit_events(&self, span: &mut Span) {
+    pub fn limit_events(&self, span: &mut PackedSpan) {
         let dropped = self
             .max_events
             .map_or(0, |limit| span.events.len().saturating_sub(limit));
         span.events.truncate(span.events.len() - dropped);
-        span.dropped_events_count = dropped.try_into().unwrap_or(u32::MAX);
+        span.dropped_events = dropped.try_into().unwrap_or(u32::MAX);
     }
 }

@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::json::{Arena, Json};
 use super::llm::{Request, Response};
+use crate::format::decode::{BOM, past_limit};
 use crate::{Error, ErrorKind, MAX_INPUT_BYTES, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,12 +41,9 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     pub fn parse(arena: &'a Arena, text: &'a [u8]) -> Result<Self> {
         if text.len() > MAX_INPUT_BYTES {
-            let limit = MAX_INPUT_BYTES >> 20;
-            return Err(malformed(format!(
-                "is larger than the limit of {limit} MiB"
-            )));
+            return Err(Error::new(ErrorKind::Input, past_limit("the event")));
         }
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let text = text.strip_prefix(BOM).unwrap_or(text);
         let event = arena.parse(text).map_err(|error| {
             let (cause, byte) = (error.error_type, error.index + 1);
             malformed(format!("is not JSON: {cause} at byte {byte}"))

@@ -35,25 +35,28 @@ pub enum Parent {
 }
 
 /// Where a span stands.
-pub struct Place {
-    pub uuid: Uuid,
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub trace: Uuid,
     pub parent: Parent,
-    pub trace: Trace,
+    pub uuid: Uuid,
     pub start: u64,
 }
 
-impl Place {
-    pub fn stamp(&self, span: &mut Span, end: u64) {
-        span.trace_id = self.trace.id.as_bytes().into();
-        span.span_id = span_id(self.uuid).into();
-        span.flags = FLAGS;
-        if let Parent::Local(parent) | Parent::Remote(parent) = self.parent {
-            span.parent_span_id = span_id(parent).into();
-        }
-        if let Parent::Remote(_) = self.parent {
-            span.flags |= HAS_REMOTE_PARENT;
-        }
-        (span.start_time_unix_nano, span.end_time_unix_nano) = (self.start, end);
+impl Position {
+    pub fn stamp(self, span: &mut Span) {
+        let (parent, flags) = match self.parent {
+            Parent::None => (None, FLAGS),
+            Parent::Local(parent) => (Some(span_id(parent)), FLAGS),
+            Parent::Remote(parent) => (Some(span_id(parent)), FLAGS | HAS_REMOTE_PARENT),
+        };
+        self.trace.as_bytes()[..].clone_into(&mut span.trace_id);
+        span_id(self.uuid)[..].clone_into(&mut span.span_id);
+        parent
+            .as_slice()
+            .as_flattened()
+            .clone_into(&mut span.parent_span_id);
+        (span.flags, span.start_time_unix_nano) = (flags, self.start);
     }
 }
 

@@ -15,6 +15,7 @@ mod lineage;
 mod llm;
 mod native;
 mod openinference;
+mod packed;
 mod promotion;
 mod target;
 mod tracker;
@@ -25,16 +26,17 @@ use std::sync::Arc;
 pub use self::counts::EventCounts;
 pub(crate) use self::event::{Event, Kind};
 pub(crate) use self::json::Arena;
+pub(crate) use self::packed::{PackedSpan, Unpacker};
 use self::target::Target;
 use self::tracker::Tracker;
 use crate::config::{ProjectionOptions, ResourceOptions};
-use crate::otlp::{Origin, Span};
+use crate::otlp::Origin;
 
 /// A finished span for one lane.
 pub(crate) struct Projected {
     pub(crate) lane: usize,
     pub(crate) origin: Arc<Origin>,
-    pub(crate) span: Span,
+    pub(crate) span: PackedSpan,
 }
 
 /// Turns one stream of events into spans for several lanes.

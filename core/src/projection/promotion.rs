@@ -39,6 +39,9 @@ pub fn promoted(
     prefixes: &[String],
     is_taken: impl Fn(&str) -> bool,
 ) -> Vec<KeyValue> {
+    if prefixes.is_empty() {
+        return Vec::new();
+    }
     let selected = event.metadata.members().iter().filter(|(name, _)| {
         prefixes.iter().any(|prefix| name.starts_with(prefix)) && !is_taken(name)
     });
@@ -71,6 +74,7 @@ fn value(member: Json) -> Option<Value> {
 
 /// Takes one event's promoted members out of that event's attributes. It waits until the span is
 /// complete, because mappings may still copy them.
+#[derive(Clone)]
 pub struct Removal {
     attributes: Range<usize>,
     names: Vec<String>,
@@ -97,7 +101,7 @@ impl Removal {
         })
     }
 
-    pub fn apply(removals: impl IntoIterator<Item = Self>, attributes: &mut Vec<KeyValue>) {
+    pub fn apply(removals: Vec<Self>, attributes: &mut Vec<KeyValue>) {
         let mut has_gaps = false;
         for mut removal in removals {
             for pair in &mut attributes[removal.attributes] {

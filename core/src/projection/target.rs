@@ -1,19 +1,17 @@
 //! What one set of options makes of each event. Lineage is not its concern.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::attributes::Attributes;
-use super::event::Event;
+use super::event::{Event, Kind};
 use super::failure::{self, Failure};
+use super::lineage::{Parent, Position};
+use super::packed::{Content, PackedEvent, PackedSpan};
 use super::promotion::{Removal, promoted};
 use super::{full, gen_ai, native, openinference};
 use crate::config::OpenTelemetryType::{Full, GenAi, OpenInference};
 use crate::config::{AttributeMapping, MarkProjection, ProjectionOptions, ResourceOptions};
-use crate::mapping::apply_mappings;
-use crate::otlp::{
-    self, InstrumentationScope, KeyValue, Origin, Span, SpanKind, Status, StatusCode, Value,
-};
+use crate::otlp::{InstrumentationScope, KeyValue, Origin, Status, StatusCode};
 use crate::sdk::provider_origin;
 
 const SDK_KEYS: [&str; 3] = [
@@ -27,20 +25,16 @@ pub struct Target {
     pub lane: usize,
     pub origin: Arc<Origin>,
     options: ProjectionOptions,
+    mappings: Option<Arc<[AttributeMapping]>>,
     /// Resource attributes that no event may replace.
     fixed_keys: Vec<String>,
 }
 
 /// The span of a scope that is still open.
 pub struct Draft {
-    name: String,
-    kind: SpanKind,
-    attributes: Attributes,
-    events: Vec<otlp::Event>,
+    span: PackedSpan,
     model: Option<String>,
     defaults: gen_ai::Defaults,
-    promoted: Vec<KeyValue>,
-    removal: Option<Removal>,
 }
 
 impl Target {
@@ -55,10 +49,12 @@ impl Target {
             name: options.instrumentation_scope.clone(),
             ..InstrumentationScope::default()
         });
+        let is_mapped = options.r#type != GenAi && !options.attribute_mappings.is_empty();
         Self {
             lane,
             origin,
             options: options.clone(),
+            mappings: is_mapped.then(|| options.attribute_mappings[..].into()),
             fixed_keys: configured
                 .into_keys()
                 .chain(SDK_KEYS)
@@ -77,11 +73,11 @@ impl Target {
         Some(Arc::new(origin))
     }
 
-    pub fn start(&self, event: &Event, is_root: bool) -> Draft {
+    pub fn start(&self, event: &Event, position: Position) -> Draft {
         let mut attributes = Attributes::new();
         let native_start = |project: fn(&Event, &mut Attributes), out: &mut Attributes| {
             project(event, out);
-            if is_root {
+            if position.parent == Parent::None {
                 native::session(event, out);
             }
             let (name, kind) = (event.name.into(), native::span_kind(event));
@@ -92,19 +88,12 @@ impl Target {
             OpenInference => native_start(openinference::start, &mut attributes),
             GenAi => gen_ai::start(event, &mut attributes),
         };
-        let promoted = self.promoted_to_scope(event);
+        let mut content = self.content(attributes);
+        self.promote(event, &mut content, 0);
         Draft {
-            name,
-            kind,
-            removal: self.removal(event, 0..attributes.0.len(), &promoted),
-            attributes,
-            events: Vec::new(),
-            model: self
-                .model_key()
-                .and_then(|_| event.model())
-                .map(String::from),
+            span: PackedSpan::new(position, name, kind, content),
+            model: self.model(event).map(String::from),
             defaults,
-            promoted,
         }
     }
 
@@ -114,73 +103,63 @@ impl Target {
         event: &Event,
         time: u64,
         failure: Option<&Failure>,
-    ) -> Span {
-        let (first, out) = (draft.attributes.0.len(), &mut draft.attributes);
+    ) -> PackedSpan {
+        let content = &mut draft.span.content;
+        let (first, out) = (content.attributes.count(), &mut content.attributes);
         match self.options.r#type {
             Full => full::end(event, out),
             OpenInference => openinference::end(event, out),
             GenAi => gen_ai::end(event, draft.defaults, out),
         }
-        if let Some(model) = self.model_key().and_then(|_| event.model()) {
-            draft.model = Some(model.into());
-        }
-        if let Some(exception_type) = failure.and_then(|failure| failure.exception_type.clone()) {
-            let attributes = vec![otlp::attribute(
-                "exception.type",
-                Value::StringValue(exception_type),
-            )];
-            draft.add_event("exception", time, attributes);
-        }
-        let promoted = self.promoted_to_scope(event);
-        let removal = self.removal(event, first..draft.attributes.0.len(), &promoted);
-        draft
+        content
             .promoted
             .retain(|earlier| !event.metadata.has(&earlier.key));
-        draft.promoted.extend(promoted);
+        self.promote(event, content, first);
+        if let Some(exception_type) = failure.and_then(|failure| failure.exception_type.as_deref())
+        {
+            let mut attributes = Attributes::new();
+            attributes.put("exception.type", exception_type);
+            draft.add_event("exception", time, Content::new(attributes));
+        }
+        (draft.span.end, draft.span.status) = (time, failure::status(event));
         let error_type = failure.and_then(|failure| failure.error_type.as_deref());
-        self.complete(draft, failure::status(event), error_type, removal)
+        self.complete(draft, self.model(event), error_type)
     }
 
     /// The span of a scope whose end never came.
-    pub fn abandon(&self, mut draft: Draft) -> Span {
-        draft.attributes.put("spansink.unfinished", true);
-        let status = Status {
+    pub fn abandon(&self, mut draft: Draft, time: u64) -> PackedSpan {
+        let span = &mut draft.span;
+        span.content.attributes.put("spansink.unfinished", true);
+        span.end = time.max(span.position.start);
+        span.status = Status {
             code: StatusCode::Error.into(),
             message: "the scope was still open when its events stopped".into(),
         };
-        self.complete(draft, status, Some(failure::OTHER), None)
+        self.complete(draft, None, Some(failure::OTHER))
     }
 
     fn complete(
         &self,
-        draft: Draft,
-        status: Status,
+        mut draft: Draft,
+        model: Option<&str>,
         error_type: Option<&str>,
-        removal: Option<Removal>,
-    ) -> Span {
-        let mut attributes = draft.attributes;
-        if let Some(key) = self.model_key() {
-            attributes.put(key, draft.model.map(Value::StringValue));
+    ) -> PackedSpan {
+        let (model, out) = (
+            model.or(draft.model.as_deref()),
+            &mut draft.span.content.attributes,
+        );
+        match self.options.r#type {
+            OpenInference => out.put("llm.model_name", model),
+            Full | GenAi => {
+                out.put("nemo_relay.model_name", model);
+                out.put("error.type", error_type);
+            }
         }
-        if self.options.r#type != OpenInference {
-            attributes.put("error.type", error_type);
-        }
-        let Attributes(mut attributes) = attributes;
-        apply_mappings(&mut attributes, self.mappings());
-        attributes.extend(draft.promoted);
-        Removal::apply(draft.removal.into_iter().chain(removal), &mut attributes);
-        Span {
-            name: draft.name,
-            kind: draft.kind.into(),
-            attributes,
-            events: draft.events,
-            status: Some(status),
-            ..Span::default()
-        }
+        draft.span
     }
 
-    /// Adds the mark to its open parent, or gives a span of its own, or drops it.
-    pub fn mark(&self, event: &Event, time: u64, parent: Option<&mut Draft>) -> Option<Span> {
+    /// Adds the mark to its open parent, or gives the content of a span of its own, or drops it.
+    pub fn mark(&self, event: &Event, time: u64, parent: Option<&mut Draft>) -> Option<Content> {
         let convention = self.options.r#type;
         if convention == GenAi || event.schema_name == Some("nemo.relay.metric_measurements") {
             return None;
@@ -196,30 +175,13 @@ impl Target {
             OpenInference if parent.is_none() => openinference::orphan_mark(&mut out),
             _ => {}
         }
-
-        let (projected, Attributes(mut attributes)) = (out.0.len(), out);
-        apply_mappings(&mut attributes, self.mappings());
-        let is_taken = |name: &str| attributes[projected..].iter().any(|copy| copy.key == name);
-        let promoted = promoted(event, &self.options.promote_metadata_prefixes, is_taken);
-        Removal::apply(
-            self.removal(event, 0..projected, &promoted),
-            &mut attributes,
-        );
-        attributes.extend(promoted);
-
-        if let Some(parent) = parent.filter(|_| !is_tool) {
-            // A long stream may hold many of these for long.
-            attributes.shrink_to_fit();
-            parent.add_event(event.name, time, attributes);
-            return None;
-        }
-        Some(Span {
-            name: ["mark:", event.name].concat(),
-            kind: SpanKind::Internal.into(),
-            attributes,
-            status: Some(Status::default()),
-            ..Span::default()
-        })
+        let mut content = self.content(out);
+        self.promote(event, &mut content, 0);
+        let Some(parent) = parent.filter(|_| !is_tool) else {
+            return Some(content);
+        };
+        parent.add_event(event.name, time, content);
+        None
     }
 
     fn is_tool(&self, mark: &Event) -> bool {
@@ -229,24 +191,35 @@ impl Target {
             && !self.options.mark_exclude_names.iter().any(names_it)
     }
 
-    fn model_key(&self) -> Option<&'static str> {
-        match self.options.r#type {
-            Full => Some("nemo_relay.model_name"),
-            OpenInference => Some("llm.model_name"),
-            GenAi => None,
+    /// `gen_ai` has attributes of its own for models.
+    fn model<'a>(&self, event: &Event<'a>) -> Option<&'a str> {
+        (self.options.r#type != GenAi).then(|| event.model())?
+    }
+
+    fn content(&self, attributes: Attributes) -> Content {
+        let mappings = self.mappings.clone();
+        Content {
+            mappings,
+            ..Content::new(attributes)
         }
     }
 
-    fn mappings(&self) -> &[AttributeMapping] {
-        match self.options.r#type {
-            GenAi => &[],
-            _ => &self.options.attribute_mappings,
-        }
-    }
-
-    fn promoted_to_scope(&self, event: &Event) -> Vec<KeyValue> {
-        let is_alias = |name: &str| self.mappings().iter().any(|mapping| mapping.alias == name);
-        promoted(event, &self.options.promote_metadata_prefixes, is_alias)
+    /// Promotes the metadata of the event whose attributes begin at `first`.
+    fn promote(&self, event: &Event, content: &mut Content, first: usize) {
+        // On a scope, the key of a mapping may still arrive with the end.
+        let is_used = |key| event.kind != Kind::Mark || content.attributes.has(key);
+        let is_alias = |name: &str| {
+            let mut mappings = self.mappings.as_deref().into_iter().flatten();
+            mappings.any(|mapping| mapping.alias == name && is_used(&mapping.key))
+        };
+        let to_span = promoted(event, &self.options.promote_metadata_prefixes, is_alias);
+        // As in Relay, what could go to a resource is removed from every event, not only from roots.
+        let to_resource = self.promoted_to_resource(event);
+        let own = first..content.attributes.count();
+        content
+            .removals
+            .extend(Removal::new(event, own, to_span.iter().chain(&to_resource)));
+        content.promoted.extend(to_span);
     }
 
     fn promoted_to_resource(&self, event: &Event) -> Vec<KeyValue> {
@@ -257,26 +230,17 @@ impl Target {
             is_fixed,
         )
     }
-
-    /// As in Relay, what could go to a resource is removed from every event, not only from roots.
-    fn removal(
-        &self,
-        event: &Event,
-        attributes: Range<usize>,
-        promoted: &[KeyValue],
-    ) -> Option<Removal> {
-        let to_resource = self.promoted_to_resource(event);
-        Removal::new(event, attributes, promoted.iter().chain(&to_resource))
-    }
 }
 
 impl Draft {
-    fn add_event(&mut self, name: &str, time: u64, attributes: Vec<KeyValue>) {
-        self.events.push(otlp::Event {
-            time_unix_nano: time,
-            name: name.into(),
-            attributes,
-            ..otlp::Event::default()
+    fn add_event(&mut self, name: &str, time: u64, mut content: Content) {
+        // A scope may hold very many of these for long.
+        content.attributes.shrink();
+        let name = name.into();
+        self.span.events.push(PackedEvent {
+            name,
+            time,
+            content,
         });
     }
 }

@@ -8,10 +8,11 @@ use uuid::Uuid;
 use super::environment::Environment;
 use super::event::{Event, Kind};
 use super::failure::Failure;
-use super::lineage::{Closed, Parent, Place, Stacks, Trace};
+use super::lineage::{Closed, Parent, Position, Stacks, Trace};
+use super::packed::PackedSpan;
 use super::target::{Draft, Target};
 use super::{EventCounts, Projected};
-use crate::otlp::{Origin, Span};
+use crate::otlp::{Origin, SpanKind};
 
 pub struct Tracker {
     pub counts: EventCounts,
@@ -26,7 +27,8 @@ pub struct Tracker {
 }
 
 struct Scope {
-    place: Place,
+    position: Position,
+    trace: Trace,
     /// One for each target.
     drafts: Vec<Draft>,
     failure_of_children: Failure,
@@ -64,24 +66,24 @@ impl Tracker {
     /// Ends every open scope at the last event, children first.
     pub fn finish(&mut self, out: &mut Vec<Projected>) {
         let mut scopes: Vec<_> = self.open.drain().map(|(_, scope)| scope).collect();
-        scopes.sort_unstable_by_key(|scope| (scope.place.start, scope.place.uuid));
+        scopes.sort_unstable_by_key(|scope| (scope.position.start, scope.position.uuid));
         self.counts.unfinished += scopes.len() as u64;
-        for Scope { place, drafts, .. } in scopes.into_iter().rev() {
+        for Scope { trace, drafts, .. } in scopes.into_iter().rev() {
             let spans = self.targets.iter().zip(drafts);
-            let spans = spans.map(|(target, draft)| Some(target.abandon(draft)));
-            self.hand_out(&place, self.latest_time.max(place.start), spans, out);
+            let spans = spans.map(|(target, draft)| Some(target.abandon(draft, self.latest_time)));
+            self.hand_out(&trace, spans, out);
         }
     }
 
     fn start(&mut self, event: &Event, time: u64) {
-        let place = self.place(event, time);
-        let is_root = place.parent == Parent::None;
+        let (position, trace) = self.place(event, time);
         let drafts = self
             .targets
             .iter()
-            .map(|target| target.start(event, is_root));
+            .map(|target| target.start(event, position));
         let scope = Scope {
-            place,
+            position,
+            trace,
             drafts: drafts.collect(),
             failure_of_children: Failure::default(),
         };
@@ -99,8 +101,8 @@ impl Tracker {
         let spans = self.targets.iter().zip(scope.drafts);
         let spans =
             spans.map(|(target, draft)| Some(target.end(draft, event, time, failure.as_ref())));
-        self.hand_out(&scope.place, time, spans, out);
-        self.closed.remember(event.uuid, time, scope.place.trace);
+        self.hand_out(&scope.trace, spans, out);
+        self.closed.remember(event.uuid, time, scope.trace);
         if let Some(failure) = failure
             && let Some(parent) = event.parent.and_then(|parent| self.open.get_mut(&parent))
         {
@@ -111,19 +113,25 @@ impl Tracker {
     fn mark(&mut self, event: &Event, time: u64, out: &mut Vec<Projected>) {
         let parent = event.parent.and_then(|parent| self.open.get_mut(&parent));
         let mut drafts = parent.into_iter().flat_map(|parent| &mut parent.drafts);
-        let spans = self
+        let contents = self
             .targets
             .iter()
             .map(|target| target.mark(event, time, drafts.next()));
-        let spans: Vec<_> = spans.collect();
-        if spans.iter().any(Option::is_some) {
-            let place = self.place(event, time);
-            self.hand_out(&place, time, spans.into_iter(), out);
+        let contents: Vec<_> = contents.collect();
+        if contents.iter().any(Option::is_some) {
+            let (position, trace) = self.place(event, time);
+            let name = || ["mark:", event.name].concat();
+            let span = |content| PackedSpan::new(position, name(), SpanKind::Internal, content);
+            self.hand_out(
+                &trace,
+                contents.into_iter().map(|content| content.map(span)),
+                out,
+            );
         }
     }
 
-    fn place(&mut self, event: &Event, start: u64) -> Place {
-        let open = |uuid| self.open.get(&uuid).map(|scope| &scope.place.trace);
+    fn place(&mut self, event: &Event, start: u64) -> (Position, Trace) {
+        let open = |uuid| self.open.get(&uuid).map(|scope| &scope.trace);
         let known = event.parent.and_then(|parent| {
             let trace = open(parent).or_else(|| self.closed.trace_of(parent))?;
             Some((Parent::Local(parent), trace.clone()))
@@ -132,20 +140,20 @@ impl Tracker {
         if event.kind == Kind::Start && !trace.is_sampled {
             self.counts.unsampled += 1;
         }
-        let uuid = event.uuid;
-        Place {
-            uuid,
+        let position = Position {
+            trace: trace.id,
             parent,
-            trace,
+            uuid: event.uuid,
             start,
-        }
+        };
+        (position, trace)
     }
 
     /// The parent and trace of an event whose parent is neither open nor remembered.
     fn first_in_process(&mut self, event: &Event) -> (Parent, Trace) {
         let root = event.propagation_root.filter(|root| *root != event.uuid);
         let open_root = root.and_then(|root| self.open.get(&root));
-        let joined = open_root.map(|root| root.place.trace.id);
+        let joined = open_root.map(|root| root.trace.id);
         let joined = joined.or_else(|| self.stacks.imported_root(event));
         let (parent, id) = match event.parent.zip(joined) {
             Some((parent, trace)) => (Parent::Remote(parent), trace),
@@ -179,14 +187,12 @@ impl Tracker {
     /// `spans` has an entry for each target.
     fn hand_out(
         &self,
-        place: &Place,
-        end: u64,
-        spans: impl Iterator<Item = Option<Span>>,
+        trace: &Trace,
+        spans: impl Iterator<Item = Option<PackedSpan>>,
         out: &mut Vec<Projected>,
     ) {
-        for ((target, origin), span) in self.targets.iter().zip(&*place.trace.origins).zip(spans) {
-            if let Some(mut span) = span.filter(|_| place.trace.is_sampled) {
-                place.stamp(&mut span, end);
+        for ((target, origin), span) in self.targets.iter().zip(&*trace.origins).zip(spans) {
+            if let Some(mut span) = span.filter(|_| trace.is_sampled) {
                 self.environment.limit_events(&mut span);
                 let (lane, origin) = (target.lane, origin.clone());
                 out.push(Projected { lane, origin, span });

@@ -44,7 +44,7 @@ pub use summary::TraceSummary;
 pub use tree::{Node, Trace};
 pub use usage::Usage;
 
-pub use crate::format::decode::{Departure, Departures};
+pub use crate::format::decode::{Departure, Departures, foreign_encoding};
 pub use crate::format::plain::{distinct, json_text};
 
 /// Reads a trace file, a directory of them, or standard input for `-`.

@@ -9,6 +9,7 @@ use prost::Message;
 use crate::error::Result;
 use crate::format::{MAX_INPUT_BYTES, check_ids, too_large};
 use crate::otlp::{Origin, Span};
+use crate::projection::PackedSpan;
 
 /// What one attribute, event, link or array element takes besides its text.
 const PART_BYTES: usize = 96;
@@ -25,8 +26,8 @@ pub(super) enum Payload {
     /// Converted on the encoder's thread, not the application's. Its origin has no scope yet.
     Sdk(SpanData),
     Finished(Span),
-    /// Made from events, with every option already applied.
-    Projected(Span),
+    /// Made from events. The options for finished spans do not apply.
+    Projected(PackedSpan),
 }
 
 impl Item {
@@ -37,7 +38,12 @@ impl Item {
                 let (bytes, parts) = sdk_size(span);
                 (&*span.name, bytes, parts)
             }
-            Payload::Finished(span) | Payload::Projected(span) => {
+            // Its size in a record is known only once it is unpacked, so the encoder checks that.
+            Payload::Projected(packed) => {
+                let bytes = packed.bytes();
+                return Ok(Self::weighing(origin, span, bytes));
+            }
+            Payload::Finished(span) => {
                 check_ids(span)?;
                 let parts = span.attributes.len() + span.events.len() + span.links.len();
                 (&*span.name, span.encoded_len(), parts)
@@ -46,12 +52,15 @@ impl Item {
         if bytes > MAX_INPUT_BYTES {
             return Err(too_large(name));
         }
-        let weight = size_of::<Self>() + bytes + parts * PART_BYTES;
-        Ok(Self {
+        Ok(Self::weighing(origin, span, bytes + parts * PART_BYTES))
+    }
+
+    fn weighing(origin: &Arc<Origin>, span: Payload, bytes: usize) -> Self {
+        Self {
             origin: origin.clone(),
             span,
-            weight,
-        })
+            weight: size_of::<Self>() + bytes,
+        }
     }
 }
 

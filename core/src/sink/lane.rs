@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::format::{Encoder, OtlpFileFormat, Record};
 use crate::otlp::{Origin, Span};
 use crate::process;
+use crate::projection::Unpacker;
 use crate::sdk::Converter;
 use crate::writer::{Ledger, Parcel, Writer};
 
@@ -37,6 +38,7 @@ impl Lane {
             queue: queue.clone(),
             batch_size: batching.batch_size,
             converter: Converter::default(),
+            unpacker: Unpacker::default(),
             overrides: Overrides::of(config),
             encoder: Encoder::new(format, batching.batch_size),
             sealed: Vec::new(),
@@ -81,6 +83,7 @@ struct Worker {
     queue: Arc<Queue>,
     batch_size: usize,
     converter: Converter,
+    unpacker: Unpacker,
     overrides: Overrides,
     encoder: Encoder,
     sealed: Vec<Record>,
@@ -138,7 +141,9 @@ impl Worker {
             match item.span {
                 Payload::Sdk(span) => self.converter.convert(&item.origin, span, finished),
                 Payload::Finished(mut span) => finished(&item.origin, &mut span),
-                Payload::Projected(span) => self.encoder.push(&item.origin, span, &mut self.sealed),
+                Payload::Projected(span) => self.unpacker.unpack(span, |span| {
+                    self.encoder.push(&item.origin, span, &mut self.sealed)
+                }),
             }
         });
         if let Err(cause) = encoded {

@@ -4,7 +4,7 @@ mod departure;
 mod foreign;
 mod json;
 mod member;
-mod mend;
+pub(crate) mod mend;
 mod number;
 mod proto;
 mod signal;
@@ -12,7 +12,7 @@ mod tokens;
 mod wire;
 
 pub use departure::{Departure, Departures};
-pub(crate) use foreign::encoding as foreign_encoding;
+pub use foreign::encoding as foreign_encoding;
 pub(crate) use json::decode as json_document;
 pub(crate) use proto::decode as proto_message;
 pub(crate) use wire::FIRST_TAG;

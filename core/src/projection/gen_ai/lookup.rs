@@ -12,6 +12,7 @@ pub type Names = &'static [&'static str];
 /// The first value that `read` accepts: in the profile, then the metadata, then the data.
 pub fn find<'a, T>(event: &Event<'a>, names: Names, read: fn(Json<'a>) -> Option<T>) -> Option<T> {
     let search = |object: Json<'a>, nested: [Json<'a>; 3]| {
+        object.members().first()?;
         names.iter().find_map(|name| {
             let mut places = [object].into_iter().chain(nested);
             read(places.find_map(|place| place.get(name).existing())?)
@@ -19,7 +20,7 @@ pub fn find<'a, T>(event: &Event<'a>, names: Names, read: fn(Json<'a>) -> Option
     };
     let search_within = |object: Json<'a>| {
         search(
-            object.object()?,
+            object,
             ["usage", "request", "response"].map(|name| object.get(name)),
         )
     };

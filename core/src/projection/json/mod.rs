@@ -4,8 +4,10 @@
 //! that is already in the form to be written, and a string is unescaped only if someone reads it.
 
 mod arena;
-mod mend;
+mod numerals;
 mod parse;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::borrow::Cow;
@@ -49,13 +51,14 @@ pub struct Compound<'a, T> {
 }
 
 impl<'a> Json<'a> {
+    #[inline]
     pub fn get(self, name: &str) -> Self {
         let members = self.members();
         // Short lists are quicker to scan, because most names differ in length.
         let index = if members.len() <= 16 {
             members.iter().position(|(key, _)| *key == name)
         } else {
-            members.binary_search_by_key(&name, |(key, _)| key).ok()
+            search(members, name)
         };
         index.map_or(Self::Absent, |index| members[index].1)
     }
@@ -80,6 +83,7 @@ impl<'a> Json<'a> {
         self.get(name).as_str()
     }
 
+    #[inline]
     pub fn members(self) -> &'a [Member<'a>] {
         match self {
             Self::Object(object) => object.children,
@@ -154,7 +158,7 @@ impl<'a> Json<'a> {
         match self {
             Self::Str(text) => Some(text),
             Self::Escaped(text) => {
-                let decode = || parse::unescape(text.arena, text.quoted);
+                let decode = || parse::unescape(text);
                 Some(text.decoded.get_or_init(decode))
             }
             _ => None,
@@ -194,6 +198,11 @@ impl<'a> Json<'a> {
     pub fn str_or_text(self) -> Option<Cow<'a, str>> {
         self.as_str().map(Cow::from).or_else(|| self.text())
     }
+}
+
+#[cold]
+fn search(members: &[Member], name: &str) -> Option<usize> {
+    members.binary_search_by_key(&name, |(key, _)| key).ok()
 }
 
 impl<'a> From<&'a str> for Json<'a> {

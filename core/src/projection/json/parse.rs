@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType, Peek};
 
-use super::mend::mend;
+use super::numerals::quote_enormous;
 use super::{Arena, Escaped, Json, Member};
+use crate::format::decode::mend;
 
 /// Deeper values stay text, so that no walk over a value can exhaust the stack.
 const MAX_DEPTH: usize = 128;
@@ -14,12 +15,18 @@ const MAX_DEPTH: usize = 128;
 impl Arena {
     /// Reads JSON as programs write it: with NaN, lone surrogates or invalid UTF-8.
     pub fn parse<'a>(&'a self, bytes: &'a [u8]) -> JiterResult<Json<'a>> {
-        let text = match simdutf8::basic::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(_) => self.0.alloc_str(&String::from_utf8_lossy(bytes)),
-        };
         let parse = |text| Parser::new(self, text, true).document();
-        parse(text).or_else(|error| parse(self.0.alloc_str(&mend(text).ok_or(error)?)))
+        if let Ok(Ok(value)) = simdutf8::basic::from_utf8(bytes).map(parse) {
+            return Ok(value);
+        }
+        let mut mended = bytes.to_vec();
+        if let Some(value) = mend::json(bytes) {
+            mended.splice(..value.original_length(value.text.len()), value.text);
+        }
+        parse(
+            self.0
+                .alloc_str(&quote_enormous(&String::from_utf8_lossy(&mended))),
+        )
     }
 
     /// The value that a string spells, if it is strictly JSON.
@@ -34,10 +41,29 @@ impl Arena {
     }
 }
 
-pub(super) fn unescape<'a>(arena: &'a Arena, quoted: &str) -> &'a str {
-    let mut tokens = Jiter::with_tape(quoted.as_bytes(), Vec::with_capacity(quoted.len()));
-    let text = tokens.next_str().expect("the parser checked this string");
-    arena.0.alloc_str(text)
+pub(super) fn unescape<'a>(escaped: &Escaped<'a>) -> &'a str {
+    let (quoted, memory) = (escaped.quoted, &escaped.arena.0);
+    if !escaped.is_canonical {
+        let mut tokens = Jiter::with_tape(quoted.as_bytes(), Vec::with_capacity(quoted.len()));
+        return memory.alloc_str(tokens.next_str().expect("the parser checked this string"));
+    }
+    // Only two-character escapes are left. jiter would spend longer checking the UTF-8 again.
+    let mut text = bumpalo::collections::String::with_capacity_in(quoted.len(), memory);
+    let mut rest = &quoted[1..quoted.len() - 1];
+    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+        text.push_str(&rest[..at]);
+        text.push(match rest.as_bytes()[at + 1] {
+            b'b' => '\u{8}',
+            b'f' => '\u{c}',
+            b'n' => '\n',
+            b'r' => '\r',
+            b't' => '\t',
+            itself => itself.into(),
+        });
+        rest = &rest[at + 2..];
+    }
+    text.push_str(rest);
+    text.into_bump_str()
 }
 
 /// Whether every escape is the one that we would write. In doubt, no.

@@ -237,8 +237,11 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
     let counts = [prompt, completion, thoughts, tool_use];
     let total =
         count("totalTokenCount")?.or(counts.into_iter().flatten().reduce(u64::saturating_add));
+    // Relay names the API only when it has something particular to record.
+    let is_named =
+        thoughts.or(tool_use).is_some() || !candidate.has_only(&["content", "finishReason"]);
     Some(Response {
-        api: GEMINI,
+        api: if is_named { GEMINI } else { "" },
         id: body.str("responseId"),
         model: body.str("modelVersion"),
         message: content(arena, parts)?,
