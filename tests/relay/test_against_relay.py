@@ -1,0 +1,26 @@
+"""Seeded random runs through real Relay: its file sinks and ours must agree."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from projected import HERE, assert_same_spans, project
+
+SEEDS = range(int(os.environ.get("RELAY_SEEDS", "8")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_run_gives_the_spans_that_relay_gives(seed, tmp_path):
+    subprocess.run(
+        [sys.executable, HERE / "relay_run.py", tmp_path, str(seed)], check=True, timeout=120
+    )
+    recorded = tmp_path / str(seed)
+
+    result = project(tmp_path, recorded / "atof" / "events.jsonl", recorded / "plugins.toml")
+
+    assert result.returncode == 0, result.stderr
+    assert b"1 end without a start" in result.stderr
+    assert assert_same_spans(tmp_path / "out", recorded / "out") > 300
+    shutil.rmtree(tmp_path)
