@@ -10,4 +10,4 @@ pub use row::Row;
 pub use timing::{
     Scratch, interleave, is_selected, peak_memory_mib, plain_write, timed, timed_through,
 };
-pub use workload::{Workload, resource};
+pub use workload::{PROSE, Workload, resource, text};

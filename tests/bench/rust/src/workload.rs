@@ -8,7 +8,7 @@ use opentelemetry::{Array, InstrumentationScope, KeyValue, Value};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::{SpanData, SpanEvents, SpanLinks};
 
-const PROSE: &[&str] = &[
+pub const PROSE: &[&str] = &[
     "the ",
     "model ",
     "said ",
@@ -213,7 +213,7 @@ fn scope(among: usize, rng: &mut Rng) -> InstrumentationScope {
         .build()
 }
 
-fn text(words: &[&str], bytes: usize, rng: &mut Rng) -> String {
+pub fn text(words: &[&str], bytes: usize, rng: &mut Rng) -> String {
     let mut text = String::with_capacity(bytes + 16);
     while text.len() < bytes {
         text.push_str(words[rng.usize(..words.len())]);
