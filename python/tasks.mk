@@ -1,6 +1,7 @@
-.PHONY: python-develop lint-python-types check-python
+.PHONY: python-develop lint-python-types check-python test-install-python
 lint: lint-python-types
 check: check-python
+test-install: test-install-python
 
 NATIVE_SOURCES := Cargo.lock Cargo.toml python/pyproject.toml \
 	$(shell find core python -name '*.rs' -not -path '*/tests/*' -o -name Cargo.toml)
@@ -18,3 +19,5 @@ lint-python-types: $(VENV)/ready
 check-python: python-develop
 	cd python && $(PYTHON) -m pytest --quiet
 
+test-install-python: $(VENV)/ready
+	MATURIN=$(VENV)/bin/maturin python/tests/install.sh

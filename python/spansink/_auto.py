@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from . import _native, _process
 from ._config import validate
-from ._environment import CONFIG, DIRECTORY, OWNER, names_a_destination
+from ._environment import CONFIG, DIRECTORY, OPENED, names_a_destination
 from ._errors import ConfigError, Error
 from ._sink import Sink
 
@@ -40,19 +40,16 @@ def _attached_sink() -> Sink:
     provider = trace.get_tracer_provider()
     if not isinstance(provider, TracerProvider):
         raise ConfigError(f"the global tracer provider, a {type(provider)}, is not the SDK's")
-    is_descendant = os.environ.setdefault(OWNER, str(os.getpid())) != str(os.getpid())
-    sink = Sink._open(_destinations(), _process.is_worker() or is_descendant)
-    provider.add_span_processor(sink.span_processor())
-    return sink
-
-
-def _destinations() -> list[_native.Config]:
-    configs = []
+    configs, as_child = [], _process.is_worker()
     if path := _pinned_path(CONFIG):
         configs += _native.read_plugins_toml(path)
+        as_child |= os.environ.get(OPENED) == path
+        os.environ[OPENED] = path
     if path := _pinned_path(DIRECTORY):
         configs.append(validate("file_sink", {"output_directory": path}))
-    return configs
+    sink = Sink._open(configs, as_child)
+    provider.add_span_processor(sink.span_processor())
+    return sink
 
 
 def _pinned_path(variable: str) -> str | None:

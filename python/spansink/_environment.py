@@ -4,8 +4,8 @@ import os
 
 DIRECTORY = "SPANSINK_OUTPUT_DIRECTORY"
 CONFIG = "SPANSINK_CONFIG"
-#: Set by the first process, so that Python subprocesses know to write files of their own.
-OWNER = "SPANSINK_OWNER_PID"
+#: The configuration that an ancestor process has opened, whose files are not ours to write.
+OPENED = "SPANSINK_CONFIG_OPENED"
 
 
 def names_a_destination() -> bool:

@@ -5,20 +5,6 @@ from typing import Any, Literal, final
 from ._options import StrPath
 from ._records import Event, Link, Scope
 
-__all__ = [
-    "VERSION",
-    "Config",
-    "Records",
-    "Run",
-    "Sink",
-    "Span",
-    "call_in_thread",
-    "option_schema",
-    "read_plugins_toml",
-    "run_command",
-    "try_direct_access",
-]
-
 VERSION: str
 
 def call_in_thread(work: Callable[[], object]) -> None: ...
@@ -43,7 +29,7 @@ class Sink:
     def shutdown(self, timeout_millis: float | None) -> None: ...
     def release(self) -> None: ...
     def stats(self) -> list[tuple[str, int, int, int, str | None]]: ...
-    def paths(self) -> list[Path]: ...
+    def paths(self) -> list[str]: ...
 
 @final
 class Run:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 
 def read(path: StrPath, *more: StrPath) -> Run:
     """Reads trace files or directories of them. It takes no lock, so writers may still be open."""
-    return Run(_native.Run([path, *more]))
+    return Run(_native.Run(list(map(os.fspath, [path, *more]))))
 
 
 def iter_spans(path: StrPath, *more: StrPath) -> SpanIterator:
     """The spans of trace files or directories in file order, in flat memory."""
-    return SpanIterator(_native.Records([path, *more]))
+    return SpanIterator(_native.Records(list(map(os.fspath, [path, *more]))))
 
 
 class _Spans:

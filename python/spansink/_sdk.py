@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
+from opentelemetry.trace import TraceFlags
 
 from . import _native, _process
 from ._config import validate
@@ -37,6 +38,11 @@ class SinkSpanProcessor(SpanProcessor):
         self._sink = sink._sink.another_handle()
 
     def on_end(self, span: ReadableSpan) -> None:
+        try:
+            if not span.context.trace_flags & TraceFlags.SAMPLED:
+                return
+        except (AttributeError, TypeError):
+            pass  # Made by hand. It is written, or else counted as lost.
         if _process.may_vanish:
             # The core has warned of a loss, and the next flush reports it.
             with suppress(LostError):
@@ -65,7 +71,7 @@ class FileSpanExporter(SpanExporter):
     @property
     def path(self) -> Path:
         """The absolute path of the file that this process writes."""
-        return self._sink.paths()[0]
+        return Path(self._sink.paths()[0])
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
         is_durable = _succeeds(lambda: self._sink.export(list(spans)))

@@ -72,16 +72,14 @@ class Sink:
 
         Raises `LostError` if any was lost since the last flush, or `TimeoutError`.
         """
-        _relay.drain()
-        self._sink.flush(timeout_millis)
+        self._sink.flush(_relay.drain(timeout_millis))
 
     def shutdown(self, timeout_millis: float | None = None) -> None:
         """Flushes and releases the destinations.
 
         Raises `LostError` if any span was ever lost, or `TimeoutError`.
         """
-        _relay.drain()
-        self._sink.shutdown(timeout_millis)
+        self._sink.shutdown(_relay.drain(timeout_millis))
 
     def stats(self) -> list[DestinationStats]:
         """Each destination's counts in this process."""
@@ -90,7 +88,7 @@ class Sink:
     @property
     def paths(self) -> list[Path]:
         """The absolute paths of the files that this process writes."""
-        return self._sink.paths()
+        return [Path(path) for path in self._sink.paths()]
 
     def __enter__(self) -> Self:
         return self

@@ -2,6 +2,7 @@
 
 mod config;
 mod error;
+mod exit;
 mod read;
 mod sdk;
 mod sink;
@@ -11,6 +12,8 @@ mod _native {
     use std::ffi::OsString;
 
     use pyo3::prelude::*;
+
+    use crate::exit::{self, CallingPython};
 
     #[pymodule_export]
     use crate::config::{Config, option_schema, read_plugins_toml};
@@ -24,6 +27,11 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        exit::install(module.py())
+    }
+
     #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| spansink_cli::main(arguments))
@@ -34,6 +42,7 @@ mod _native {
     fn call_in_thread(work: Py<PyAny>) -> PyResult<()> {
         std::thread::Builder::new().spawn(move || {
             Python::try_attach(|py| {
+                let _calling = CallingPython::begin(py);
                 if let Err(error) = work.call0(py) {
                     error.write_unraisable(py, None);
                 }

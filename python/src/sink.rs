@@ -1,6 +1,7 @@
 //! A handle to a sink. Every wait happens without the GIL.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use spansink::{Error, ErrorKind, Flush};
 
 use crate::config::Config;
 use crate::error::raise;
+use crate::exit::CallingPython;
 use crate::sdk::{self, Origins, utf8};
 
 /// How long a wait may keep Python from handling a signal.
@@ -103,8 +105,9 @@ impl Sink {
             .collect()
     }
 
-    fn paths(&self, py: Python<'_>) -> Vec<PathBuf> {
-        py.detach(|| self.sink().paths())
+    fn paths(&self, py: Python<'_>) -> Vec<OsString> {
+        let paths = py.detach(|| self.sink().paths());
+        paths.into_iter().map(PathBuf::into_os_string).collect()
     }
 }
 
@@ -122,6 +125,7 @@ impl Sink {
 
     /// The core counts every failure as a lost span.
     fn queue(&self, span: &Bound<'_, PyAny>, interrupt: &mut Option<PyErr>) {
+        let _calling = CallingPython::begin(span.py());
         let sink = self.sink();
         match sdk::convert(span, &self.origins, interrupt) {
             Ok((origin, converted)) => {

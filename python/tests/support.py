@@ -77,10 +77,14 @@ def _ids_as_base64(members):
     return members
 
 
+def _unordered(resource):
+    return {pair.key: pair.value for pair in resource.attributes}
+
+
 def flattened(requests):
     """Each span with its resource and scope, however they were grouped."""
     return [
-        (span, resource.resource, resource.schema_url, scope.scope, scope.schema_url)
+        (span, _unordered(resource.resource), resource.schema_url, scope.scope, scope.schema_url)
         for request in requests
         for resource in request.resource_spans
         for scope in resource.scope_spans

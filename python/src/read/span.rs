@@ -1,6 +1,5 @@
 //! A span that was read. Its members are documented in `_native.pyi`.
 
-use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
@@ -12,6 +11,7 @@ use spansink::Run;
 use spansink::read::{FlatJson, Node, ReadSpan, hex};
 
 use super::value::dict;
+use crate::exit::CallingPython;
 
 /// One span of a trace file.
 #[pyclass(frozen, module = "spansink")]
@@ -134,6 +134,7 @@ impl Span {
 
     #[getter]
     fn events<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let _calling = CallingPython::begin(py);
         let class = record!(py, "Event");
         let events = self.read().span.events.iter();
         events
@@ -143,6 +144,7 @@ impl Span {
 
     #[getter]
     fn links<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let _calling = CallingPython::begin(py);
         let class = record!(py, "Link");
         let links = self.read().span.links.iter().map(|link| {
             let attributes = dict(py, &link.attributes)?;
@@ -193,14 +195,16 @@ impl Span {
 
     #[getter]
     fn scope<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let _calling = CallingPython::begin(py);
         let unnamed = Default::default();
         let scope = self.read().origin.scope.as_ref().unwrap_or(&unnamed);
         record!(py, "Scope").call1((&scope.name, &scope.version, dict(py, &scope.attributes)?))
     }
 
     #[getter]
-    fn file(&self) -> &Path {
-        &self.read().place.path
+    fn file<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let _calling = CallingPython::begin(py);
+        (&*self.read().place.path).into_pyobject(py)
     }
 
     #[getter]
@@ -222,6 +226,7 @@ impl Span {
     }
 
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let _calling = CallingPython::begin(py);
         let mut text = Vec::new();
         FlatJson::default().write(&mut text, self.read());
         py.import("json")?.call_method1("loads", (&*text,))

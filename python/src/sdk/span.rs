@@ -171,14 +171,16 @@ impl<'py> Context<'py> {
     }
 
     fn trace_state(&self) -> PyResult<String> {
-        self.part(
-            4,
-            intern!(self.0.py(), "trace_state"),
-            |state| match state.is_truthy()? {
-                true => Values::default().text(&state.call_method0("to_header")?),
-                false => Ok(String::new()),
-            },
-        )
+        self.part(4, intern!(self.0.py(), "trace_state"), |state| {
+            let has_entries = match self.1 {
+                Access::Direct => get!(state, "_dict").is_truthy()?,
+                Access::Public => state.is_truthy()?,
+            };
+            if !has_entries {
+                return Ok(String::new());
+            }
+            Values::default().text(&state.call_method0("to_header")?)
+        })
     }
 
     fn part<T: Default>(
