@@ -3,7 +3,10 @@ package spansink_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -119,4 +122,47 @@ func TestDurationsBelowAMillisecondRoundUpAndNegativeOnesAreRefused(t *testing.T
 	open(t, spansink.Config{ScheduledDelay: time.Microsecond})
 	_, err := spansink.Open(spansink.Config{OutputDirectory: t.TempDir(), ScheduledDelay: -time.Second})
 	fails(t, err, spansink.ErrConfig, "ScheduledDelay")
+}
+
+type schema struct {
+	Definitions, Properties map[string]schema
+	Items                   *schema
+	Enum                    []string
+}
+
+// The core defines the options. This holds the Go types to its schema, in names and in choices.
+func TestConfigHasExactlyTheCoresOptions(t *testing.T) {
+	program := os.Getenv("SPANSINK")
+	if program == "" {
+		t.Skip("needs the spansink program in $SPANSINK, as `make check-go` sets it")
+	}
+	var document schema
+	ok(t, json.Unmarshal(must(exec.Command(program, "plugins", "schema").Output()), &document))
+	lists := document.Definitions["observability"].Properties["config"].Properties["opentelemetry"].Properties
+	options := lists["file_sinks"].Items.Properties
+	maps.Copy(options, lists["traces"].Items.Properties)
+
+	choices := map[string]string{
+		"format":          fmt.Sprint([]spansink.Format{spansink.FormatJSONLines, spansink.FormatProto}),
+		"mode":            fmt.Sprint([]spansink.Mode{spansink.ModeAppend, spansink.ModeOverwrite}),
+		"transport":       fmt.Sprint([]spansink.Transport{spansink.TransportHTTPBinary, spansink.TransportGRPC}),
+		"type":            fmt.Sprint([]spansink.Type{spansink.TypeFull, spansink.TypeGenAI, spansink.TypeOpenInference}),
+		"mark_projection": fmt.Sprint([]spansink.MarkProjection{spansink.MarkInherit, spansink.MarkEvent, spansink.MarkTool}),
+	}
+	for fields, options := range map[reflect.Type]map[string]schema{
+		reflect.TypeFor[spansink.Config](): options,
+		reflect.TypeFor[spansink.TLS]():    options["tls"].Properties,
+	} {
+		if fields.NumField() != len(options) {
+			t.Errorf("%v has %d fields for %d options", fields, fields.NumField(), len(options))
+		}
+		for name, option := range options {
+			if _, found := fields.FieldByName(fieldName(name)); !found {
+				t.Errorf("%v lacks %s", fields, name)
+			}
+			if option.Enum != nil && fmt.Sprint(option.Enum) != choices[name] {
+				t.Errorf("%s is one of %v", name, option.Enum)
+			}
+		}
+	}
 }

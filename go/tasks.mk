@@ -11,8 +11,8 @@ lint-go: c-debug
 	test -z "$$(gofmt -l $(GO_MODULES) | tee /dev/stderr)"
 	set -e; for module in $(filter-out tests/bench/%,$(GO_MODULES)); do $(WITH_C_DEBUG) go -C $$module vet ./...; done
 
-check-go: c-debug
-	cd go && GOEXPERIMENT=cgocheck2 $(GO_TEST) -race .
+check-go: c-debug rust-develop
+	cd go && SPANSINK=$(CARGO_TARGET)/debug/spansink GOEXPERIMENT=cgocheck2 $(GO_TEST) -race .
 	cd go && CGO_ENABLED=0 go build . 2>&1 | grep 'needs cgo: install a C compiler and set CGO_ENABLED=1'
 	rm -rf $(C_DEBUG)/agent $(C_DEBUG)/traces
 	$(WITH_C_DEBUG) go -C go build -o $(C_DEBUG)/agent ./examples/agent
