@@ -29,5 +29,5 @@ pub use format::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
 pub use format::{MAX_INPUT_BYTES, OtlpFileFormat};
 pub use projection::EventCounts;
 pub use read::{Run, read};
-pub use sink::{Sink, SinkSpanProcessor};
+pub use sink::{DeferredSpan, Sink, SinkSpanProcessor};
 pub use writer::{DestinationStats, Flush};

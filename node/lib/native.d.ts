@@ -8,7 +8,7 @@ export interface Origin {
 }
 
 export interface SpanTarget {
-  push(origin: Origin, numbers: Float64Array, text: string): void;
+  push(origin: Origin, numbers: Float64Array, count: number, text: string): void;
 }
 
 export interface Flush {
@@ -20,7 +20,7 @@ export interface PackedRun {
 }
 
 export class Sink implements SpanTarget {
-  push(origin: Origin, numbers: Float64Array, text: string): void;
+  push(origin: Origin, numbers: Float64Array, count: number, text: string): void;
   countLost(cause: string): void;
   emit(event: string | Uint8Array): void;
   write(request: Uint8Array): void;
@@ -34,10 +34,12 @@ export class Sink implements SpanTarget {
 
 export class Hold implements SpanTarget {
   constructor(sink: Sink);
-  push(origin: Origin, numbers: Float64Array, text: string): void;
+  push(origin: Origin, numbers: Float64Array, count: number, text: string): void;
   beat(): void;
   release(resource?: Origin): void;
 }
+
+export const MAX_TEXT_LENGTH: number;
 
 export const tag: Record<
   'FALSE' | 'TRUE' | 'NUMBER' | 'BIGINT' | 'BYTES' | 'ARRAY' | 'MAP' | 'EMPTY',

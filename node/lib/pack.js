@@ -31,9 +31,9 @@ class Packer {
   /** @param {SdkSpan} span */
   span(span) {
     const parent = span.parentSpanContext;
+    this.string(span.name);
     this.context(span.spanContext(), parent?.isRemote);
     this.string(parent?.spanId ?? span.parentSpanId ?? '');
-    this.string(span.name);
     this.number(span.kind + 1);
     this.time(span.startTime);
     this.time(span.endTime);

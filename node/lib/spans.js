@@ -30,7 +30,10 @@ function pushSpan(sink, span, holds) {
     const origin = resource.scopes.get(scope) ?? convertScope(resource, scope);
     const packer = takePacker();
     packer.span(span);
-    target.push(origin, packer.numbers, packer.text);
+    if (packer.text.length > native.MAX_TEXT_LENGTH) {
+      throw new Error(`it is larger than the limit of ${native.MAX_TEXT_LENGTH >> 20} MiB`);
+    }
+    target.push(origin, packer.numbers, packer.count, packer.text);
     returnPacker(packer);
   } catch (error) {
     const name = typeof span?.name === 'string' ? span.name.slice(0, 80) : '';

@@ -11,12 +11,12 @@ use std::time::Duration;
 
 use napi::bindgen_prelude::Utf16String;
 use napi_derive::napi;
-use prost::Message;
-use spansink::otlp::{Origin, Span};
+use spansink::DeferredSpan;
+use spansink::otlp::Origin;
 
-use crate::error::Result;
 use crate::origin::{SharedOrigin, with_resource};
-use crate::sink::{Sink, unpack};
+use crate::sink::Sink;
+use crate::unpack::PackedSpan;
 
 /// Leaves time to sync a span within 250 ms of its end.
 const LONGEST_STALL: Duration = Duration::from_millis(150);
@@ -32,7 +32,7 @@ struct Held {
     /// `None` once the hold is over.
     sink: Option<spansink::Sink>,
     /// Each with the attributes that were known when it ended.
-    spans: Vec<(Arc<Origin>, Span)>,
+    spans: Vec<(Arc<Origin>, Arc<PackedSpan>)>,
     bytes: usize,
 }
 
@@ -65,15 +65,14 @@ impl Hold {
     }
 
     #[napi(catch_unwind)]
-    pub fn push(&self, origin: &SharedOrigin, numbers: &[f64], text: Utf16String) -> Result<()> {
-        let span = unpack(numbers, &text)?;
+    pub fn push(&self, origin: &SharedOrigin, numbers: &[f64], count: u32, text: Utf16String) {
+        let span = PackedSpan::new(numbers, count, text);
         let mut held = lock(&self.held);
-        held.bytes += size_of::<Span>() + span.encoded_len();
+        held.bytes += span.bytes();
         held.spans.push((Arc::clone(origin), span));
         if held.bytes > MAX_HELD_BYTES {
             held.write();
         }
-        Ok(())
     }
 
     /// Says that the event loop still turns.
@@ -110,7 +109,10 @@ impl Held {
     /// Starts writing at once, since these spans have had their wait. A later flush reports losses.
     fn write(&mut self) {
         if let Some(sink) = self.sink.as_ref().filter(|_| !self.spans.is_empty()) {
-            drop(sink.export(self.spans.drain(..)));
+            for (origin, span) in self.spans.drain(..) {
+                let _ = sink.push_deferred(&origin, span);
+            }
+            drop(sink.start_flush());
             self.bytes = 0;
         }
     }

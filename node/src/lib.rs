@@ -9,6 +9,7 @@ mod read;
 mod schema;
 mod sink;
 mod tag;
+mod text;
 mod unpack;
 
 /// Spans are allocated on JavaScript's thread and freed on the encoder's, which glibc does slowly.

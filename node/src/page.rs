@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use spansink::otlp::{AnyValue, KeyValue, Value};
 
 use crate::tag::{ARRAY, BIGINT, BYTES, EMPTY, FALSE, MAP, NUMBER, TRUE};
+use crate::text::push_utf16;
 
 /// Numbers and characters that the event loop gets through in a few milliseconds.
 const PAGE_SIZE: usize = 1 << 18;
@@ -52,10 +53,7 @@ impl Pages {
     }
 
     pub fn string(&mut self, string: &str) {
-        let (start, text) = (self.open.text.len(), &mut self.open.text);
-        text.resize(start + string.len(), 0);
-        let length = encoding_rs::mem::convert_str_to_utf16(string, &mut text[start..]);
-        text.truncate(start + length);
+        let length = push_utf16(&mut self.open.text, string);
         self.index(length);
     }
 

@@ -2,13 +2,12 @@
 
 use napi::bindgen_prelude::{Either, Function, Utf16String};
 use napi_derive::napi;
-use spansink::otlp::Span;
 use spansink::{Error, ErrorKind, OpenTelemetryConfig, OptionSet, Spelling};
 
 use crate::error::{Result, thrown};
 use crate::flush::Flush;
 use crate::origin::SharedOrigin;
-use crate::unpack::Unpacker;
+use crate::unpack::PackedSpan;
 
 /// A worker's end drops it, which flushes it and releases its files.
 #[napi]
@@ -47,11 +46,10 @@ impl Sink {
         self.0.write(request).map_err(thrown)
     }
 
-    /// Throws only if the span cannot be converted. The core counts any other loss itself.
     #[napi(catch_unwind)]
-    pub fn push(&self, origin: &SharedOrigin, numbers: &[f64], text: Utf16String) -> Result<()> {
-        let _ = self.0.push(origin, unpack(numbers, &text)?);
-        Ok(())
+    pub fn push(&self, origin: &SharedOrigin, numbers: &[f64], count: u32, text: Utf16String) {
+        // A failure is counted, and the next flush reports it.
+        let _ = (self.0).push_deferred(origin, PackedSpan::new(numbers, count, text));
     }
 
     #[napi(catch_unwind)]
@@ -108,8 +106,4 @@ pub struct DestinationStats {
     pub delivered: f64,
     pub lost: f64,
     pub first_cause: Option<String>,
-}
-
-pub fn unpack(numbers: &[f64], text: &[u16]) -> Result<Span> {
-    Unpacker::new(numbers, text).span().map_err(thrown)
 }

@@ -3,15 +3,48 @@
 use std::slice;
 use std::sync::Arc;
 
+use napi::bindgen_prelude::Utf16String;
+use napi_derive::napi;
 use spansink::otlp::{
     AnyValue, ArrayValue, Event, InstrumentationScope, KeyValue, KeyValueList, Link, Origin,
     Resource, Span, Status, Value,
 };
-use spansink::{Error, ErrorKind, Result};
+use spansink::{DeferredSpan, Error, ErrorKind, Result};
 
 use crate::tag::{ARRAY, BIGINT, BYTES, FALSE, MAP, NUMBER, TRUE};
+use crate::text::utf8;
+
+/// No span with more characters can be written, so `lib/spans.js` need not copy one.
+#[napi]
+pub const MAX_TEXT_LENGTH: u32 = spansink::MAX_INPUT_BYTES as u32;
 
 const INT64_END: f64 = -(i64::MIN as f64);
+
+/// A span as JavaScript packed it. Copying it is all that the event loop has to wait for.
+pub struct PackedSpan {
+    numbers: Box<[f64]>,
+    text: Utf16String,
+}
+
+impl PackedSpan {
+    pub fn new(numbers: &[f64], count: u32, text: Utf16String) -> Arc<Self> {
+        let numbers = numbers[..count as usize].into();
+        Arc::new(Self { numbers, text })
+    }
+}
+
+impl DeferredSpan for PackedSpan {
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.numbers) + size_of_val(&self.text[..])
+    }
+
+    fn convert(&self) -> Result<Span> {
+        let mut unpacker = Unpacker::new(&self.numbers, &self.text);
+        let name = unpacker.text();
+        let place = || format!("cannot convert span {:?}", start(name));
+        unpacker.span(name).map_err(|error| error.at(place()))
+    }
+}
 
 pub struct Unpacker<'a> {
     numbers: slice::Iter<'a, f64>,
@@ -24,14 +57,14 @@ impl<'a> Unpacker<'a> {
         Self { numbers, text }
     }
 
-    pub fn span(&mut self) -> Result<Span> {
+    fn span(&mut self, name: &[u16]) -> Result<Span> {
         Ok(Span {
             trace_id: self.id("trace id")?,
             span_id: self.id("span id")?,
             trace_state: self.string(),
             flags: self.number() as u32,
             parent_span_id: self.id("parent span id")?,
-            name: self.string(),
+            name: utf8(name),
             kind: self.number() as i32,
             start_time_unix_nano: self.time(),
             end_time_unix_nano: self.time(),
@@ -146,7 +179,7 @@ impl<'a> Unpacker<'a> {
             None => None,
         };
         decoded.ok_or_else(|| {
-            let start = utf8(&units[..units.len().min(64)]);
+            let start = start(units);
             let message = format!("its {name} {start:?} is not 8 or 16 bytes in hexadecimal");
             Error::new(ErrorKind::Input, message)
         })
@@ -181,15 +214,7 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-/// A lone surrogate becomes U+FFFD.
-fn utf8(units: &[u16]) -> String {
-    let mut text = "\0".repeat(units.len());
-    let (read, mut written) = encoding_rs::mem::convert_utf16_to_str_partial(units, &mut text);
-    if read < units.len() {
-        text.push_str(&"\0".repeat((units.len() - read) * 3));
-        written += encoding_rs::mem::convert_utf16_to_str(&units[read..], &mut text[written..]);
-        text.truncate(written);
-        text.shrink_to_fit();
-    }
-    text
+/// As much of a string as a message shows.
+fn start(units: &[u16]) -> String {
+    utf8(&units[..units.len().min(80)])
 }

@@ -80,6 +80,13 @@ test('a span that cannot be converted is reported, and costs no other', async (t
   assert.deepEqual(namesIn(sink.paths[0]), ['good']);
 });
 
+test('a span past the size limit is reported, with the limit', async (t) => {
+  const sink = new Sink({ outputDirectory: scratch(t) });
+  const attributes = { text: 'x'.repeat(2 ** 28) };
+  tracing(sink.spanProcessor()).tracer.startSpan('huge', { attributes }).end();
+  await assert.rejects(sink.shutdown(), /1 span lost .*"huge".*limit of 256 MiB/);
+});
+
 test('a span that ends after shutdown throws nothing and is reported as lost', async (t) => {
   const sink = new Sink({ outputDirectory: scratch(t) });
   const { tracer } = tracing(sink.spanProcessor());

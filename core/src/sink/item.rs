@@ -26,8 +26,18 @@ pub(super) enum Payload {
     /// Converted on the encoder's thread, not the application's. Its origin has no scope yet.
     Sdk(SpanData),
     Finished(Span),
+    Deferred(Arc<dyn DeferredSpan>),
     /// Made from events. The options for finished spans do not apply.
     Projected(PackedSpan),
+}
+
+/// A finished span in a binding's own form, which the encoder's thread converts.
+pub trait DeferredSpan: Send + Sync {
+    /// How much memory it holds.
+    fn bytes(&self) -> usize;
+
+    /// An error counts the span as lost.
+    fn convert(&self) -> Result<Span>;
 }
 
 impl Item {
@@ -41,6 +51,10 @@ impl Item {
             // Its size in a record is known only once it is unpacked, so the encoder checks that.
             Payload::Projected(packed) => {
                 let bytes = packed.bytes();
+                return Ok(Self::weighing(origin, span, bytes));
+            }
+            Payload::Deferred(deferred) => {
+                let bytes = deferred.bytes();
                 return Ok(Self::weighing(origin, span, bytes));
             }
             Payload::Finished(span) => {

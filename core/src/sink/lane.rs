@@ -141,6 +141,7 @@ impl Worker {
             match item.span {
                 Payload::Sdk(span) => self.converter.convert(&item.origin, span, finished),
                 Payload::Finished(mut span) => finished(&item.origin, &mut span),
+                Payload::Deferred(span) => finished(&item.origin, &mut span.convert()?),
                 Payload::Projected(span) => self.unpacker.unpack(span, |span| {
                     self.encoder.push(&item.origin, span, &mut self.sealed)
                 }),

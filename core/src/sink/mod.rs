@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use self::item::DeferredSpan;
 use self::item::{Item, Payload};
 pub use self::processor::SinkSpanProcessor;
 use self::running::Running;
@@ -94,6 +95,11 @@ impl Sink {
     /// Queues one span, waiting while the queue is full. A refused span is also counted as lost.
     pub fn push(&self, origin: &Arc<Origin>, span: Span) -> Result<()> {
         self.enqueue(origin, Payload::Finished(span))
+    }
+
+    /// Like [`Self::push`], but leaves the span's conversion to the encoder's thread.
+    pub fn push_deferred(&self, origin: &Arc<Origin>, span: Arc<dyn DeferredSpan>) -> Result<()> {
+        self.enqueue(origin, Payload::Deferred(span))
     }
 
     /// Like [`Self::push`], but gives the span back rather than wait.
