@@ -1,15 +1,16 @@
 import pytest
-from runs import Receiver
+from runs import Receiver, started
 
 
 @pytest.fixture(autouse=True)
 def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    yield
+    while started:
+        with started.pop() as process:
+            process.kill()
 
 
 @pytest.fixture
 def receiver():
-    receiver = Receiver()
-    yield receiver
-    receiver.process.kill()
-    receiver.process.wait()
+    return Receiver()

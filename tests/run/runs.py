@@ -19,6 +19,7 @@ PATIENCE = 60
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 
 span_ids = itertools.count(1)
+started = []
 
 
 def environment(**variables):
@@ -44,7 +45,9 @@ def start(command, options=("-o", "traces"), env=None, launcher=(SPANSINK,), **p
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     arguments = [*launcher, "run", *options, "--", *command]
     env = environment(**env or {})
-    return subprocess.Popen(arguments, env=env, text=True, start_new_session=True, **pipes, **popen)
+    popen.update(pipes, env=env, text=True, start_new_session=True)
+    started.append(subprocess.Popen(arguments, **popen))
+    return started[-1]
 
 
 @dataclass
