@@ -4,8 +4,7 @@ lint: lint-run
 
 RUN_PROGRAMS := tests/run/programs
 
-check-run: python-develop $(RUN_PROGRAMS)/node/node_modules/.ready
-	cargo build --locked -p spansink-cli
+check-run: rust-develop python-develop $(RUN_PROGRAMS)/node/node_modules/.ready
 	go build -C $(RUN_PROGRAMS)/go -o $(CURDIR)/target/test-run/go-agent
 	$(PYTHON) -m pytest --quiet tests/run
 
