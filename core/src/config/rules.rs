@@ -147,7 +147,7 @@ fn check_headers(otlp: &OtlpEndpointSettings, report: &mut Report) {
         (
             "headers",
             name,
-            fault.then_some("must not hold a line break or control character"),
+            fault.then_some("must be one line of printable ASCII"),
         )
     });
     let variables = otlp.header_env.iter().map(|(name, variable)| {

@@ -38,7 +38,7 @@ impl Headers {
                 .and_then(|value| secret(&value));
             let missing = || {
                 let message = format!(
-                    "the variable {} for header {name} is unset, empty or more than one line",
+                    "the variable {} for header {name} is unset, empty or not one line of ASCII",
                     shown[name]
                 );
                 refusal("header_env", message)
@@ -77,7 +77,9 @@ fn read(path: &Path) -> Result<HeaderValue> {
         .and_then(|text| {
             let value = secret(text.trim_start_matches('\u{feff}'))
                 .filter(|_| text.len() <= MAX_VALUE_BYTES);
-            value.ok_or_else(|| io::Error::other("it must hold one line of at most 64 KiB"))
+            value.ok_or_else(|| {
+                io::Error::other("it must hold one line of ASCII, of at most 64 KiB")
+            })
         });
     value.map_err(|cause| Error::io("read a header from", path, cause))
 }

@@ -119,10 +119,13 @@ fn each_mistake_in_the_layout_is_named_with_its_line() {
             SECTION.replace("true", "'true'") + SINK,
             "2: components.config.opentelemetry.enabled must be true or false",
         ),
-        (format!("version = 2\n{SINK}"), "1: version must be 1"),
+        (
+            format!("version = 2\n{SINK}"),
+            "1: version must be the number 1",
+        ),
         (
             config("version = 3"),
-            "4: components[0].config.version must be 4",
+            "4: components[0].config.version must be the number 4",
         ),
         (
             config("openinference = {}"),
@@ -163,6 +166,14 @@ fn each_mistake_in_the_layout_is_named_with_its_line() {
         (
             SINK.replace("[[", "[").replace("]]", "]"),
             "1: components.config.opentelemetry.file_sinks must be a list of tables",
+        ),
+        (
+            COMPONENT.replace("obs", "Obs") + SECTION + SINK,
+            r#"2: components[0].kind is "Observability"; did you mean "observability"?"#,
+        ),
+        (
+            format!("{TRACE}type = 'full'\nheaders.team = 'é'"),
+            "4: traces[0].headers.team must be one line of printable ASCII",
         ),
         (TRACE.into(), "1: traces[0].type is required"),
         (

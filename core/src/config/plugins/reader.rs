@@ -68,6 +68,9 @@ impl Found {
                     None => report.refuse("kind", "is required, as a string"),
                     Some(kind) if !kinds.insert(kind) => report.refuse("kind", format!("repeats {kind:?}")),
                     Some(COMPONENT_KIND) => self.component(table, report),
+                    Some(kind) if is_slip(kind, COMPONENT_KIND) => report.at("kind", |report| {
+                        report.suggest(format!("is {kind:?}"), Some(format!("{COMPONENT_KIND:?}")));
+                    }),
                     // TOML gives entries pasted at the end of a file to its last component.
                     Some(kind) if LISTS.iter().any(|(list, _)| !component["config"][SECTION][list].is_null()) => {
                         let message = format!("lies in the {kind:?} component; it belongs directly below the {COMPONENT_KIND:?} one");
@@ -213,8 +216,7 @@ impl Found {
     /// Lists the keys besides `ours` as not ours, unless one looks like a slip for one of ours.
     fn sort_others(&mut self, table: &Table, ours: &[&str], report: &mut Report) {
         for key in table.keys().filter(|key| !ours.contains(&key.as_str())) {
-            let is_slip = |name: &&&str| strsim::osa_distance(name, &key.to_lowercase()) <= 2;
-            match nearest(key, ours).filter(is_slip) {
+            match ours.iter().find(|name| is_slip(key, name)) {
                 Some(name) => report.at(&**key, |report| {
                     report.suggest("is not an option", Some(name.to_string()))
                 }),
@@ -277,6 +279,11 @@ fn table<'value>(value: &'value Value, report: &mut Report) -> Option<&'value Ta
 
 fn check_version(table: &Table, version: u64, report: &mut Report) {
     if table.get("version").is_some_and(|given| *given != version) {
-        report.refuse("version", format!("must be {version}"));
+        report.refuse("version", format!("must be the number {version}"));
     }
+}
+
+/// Stricter than a suggestion needs to be, since `word` may well be someone else's name.
+fn is_slip(word: &str, name: &str) -> bool {
+    nearest(word, [name]).is_some() && strsim::osa_distance(name, &word.to_lowercase()) <= 2
 }
