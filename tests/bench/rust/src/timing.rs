@@ -33,11 +33,13 @@ pub fn timed(work: impl FnOnce()) -> f64 {
 }
 
 /// The seconds from the first span handed to the sink's processor until the last is delivered.
-pub fn timed_through(sink: &Sink, spans: Vec<SpanData>) -> f64 {
+pub fn timed_through(sink: &Sink, spans: impl IntoIterator<Item = SpanData>) -> f64 {
     let mut processor = sink.span_processor();
     processor.set_resource(&crate::resource());
+    // The list itself is freed after the clock stops: an application has none.
+    let mut spans = spans.into_iter();
     timed(|| {
-        spans.into_iter().for_each(|span| processor.on_end(span));
+        spans.by_ref().for_each(|span| processor.on_end(span));
         sink.flush().unwrap();
     })
 }

@@ -9,7 +9,7 @@ use std::thread;
 use futures_executor::block_on;
 use futures_util::{StreamExt, stream};
 use nemo_relay::observability::otel_file as relay;
-use opentelemetry_sdk::trace::{SpanData, SpanExporter, SpanProcessor};
+use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 use spansink::{FileSpanExporter, OpenTelemetryConfig, OtlpFileFormat, OtlpFileSinkSettings, Sink};
 use spansink_bench::*;
 
@@ -250,14 +250,7 @@ fn by_processor(
     let config = OpenTelemetryConfig::file_sink(directory)
         .with_filename("out")
         .with_format(format);
-    let mut processor = Sink::open([config]).unwrap().span_processor();
-    processor.set_resource(&resource());
-    // The list itself is freed after the clock stops: an application has none.
-    let mut spans = spans.into_iter();
-    timed(|| {
-        spans.by_ref().for_each(|span| processor.on_end(span));
-        processor.force_flush().unwrap();
-    })
+    timed_through(&Sink::open([config]).unwrap(), spans)
 }
 
 fn by_batches(exporter: &impl SpanExporter, spans: &[SpanData], in_flight: usize) -> f64 {
