@@ -110,7 +110,7 @@ impl Report<'_> {
     fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut json = serde_json::to_vec(self)?;
         json.push(b'\n');
-        out.write_all(&json)
+        out.write_all(&terminal::safe_json(&json))
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -15,7 +15,7 @@ use tempfile::TempPath;
 use crate::inputs::{self, Inputs, STANDARD_STREAM};
 use crate::output::{Format, resolve_directory};
 use crate::status::Status;
-use crate::terminal::{self, count};
+use crate::terminal::{self, DataOutput, count};
 
 /// Merge trace files and rewrite them as standard OTLP
 ///
@@ -68,12 +68,14 @@ impl Convert {
             std::process::id(),
             jiff::Timestamp::now().as_nanosecond()
         );
+        // Declared first and so removed last, since an open sink makes a deleted file anew.
+        let draft;
         let sink = Sink::open([
             OpenTelemetryConfig::file_sink(resolve_directory(directory)?)
                 .with_filename(hidden)
                 .with_format(format),
         ])?;
-        let draft = TempPath::try_from_path(sink.paths().remove(0))?;
+        draft = TempPath::try_from_path(sink.paths().remove(0))?;
 
         let mut refused = Refused::default();
         let status = inputs::stream(reader, Some("converting"), identity, |record| {
@@ -137,9 +139,9 @@ impl Convert {
 
 fn print(reader: Reader, format: OtlpFileFormat) -> anyhow::Result<Status> {
     const SPANS_PER_RECORD: usize = 512;
-    let mut out = io::stdout().lock();
+    let mut out = DataOutput::lock();
     ensure!(
-        format != OtlpFileFormat::Proto || !out.is_terminal(),
+        format != OtlpFileFormat::Proto || !out.is_terminal,
         "protobuf is binary; redirect it, or name a file"
     );
     let (mut encoder, mut records, mut refused) = (
@@ -149,7 +151,7 @@ fn print(reader: Reader, format: OtlpFileFormat) -> anyhow::Result<Status> {
     );
     let status = inputs::stream(
         reader,
-        inputs::unless_printing("converting"),
+        out.progress_label("converting"),
         identity,
         |record| {
             for (origin, span) in into_spans(record.request) {
@@ -159,13 +161,13 @@ fn print(reader: Reader, format: OtlpFileFormat) -> anyhow::Result<Status> {
             }
             Ok(records
                 .drain(..)
-                .try_for_each(|record| out.write_all(record.bytes()))?)
+                .try_for_each(|record| out.write(record.bytes()))?)
         },
     );
     encoder
         .finish()
-        .map_or(Ok(()), |record| out.write_all(record.bytes()))?;
-    out.flush()?;
+        .map_or(Ok(()), |record| out.write(record.bytes()))?;
+    out.finish()?;
     Ok(Status::PROBLEMS.when(status? != Status::FINE || refused.0 > 0))
 }
 

@@ -1,7 +1,7 @@
 //! The trace files that a command reads, with the progress and warnings that go with them.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, IsTerminal};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -55,11 +55,6 @@ pub fn refuse_as_input(reader: &Reader, output: &Metadata) -> anyhow::Result<()>
         );
     }
     Ok(())
-}
-
-/// A label for a progress bar, unless results are going to the terminal and would run into it.
-pub fn unless_printing(action: &'static str) -> Option<&'static str> {
-    (!io::stdout().is_terminal()).then_some(action)
 }
 
 /// Passes each record through `prepare`, on the decoding threads, and then to `consume`, in flat

@@ -1,12 +1,11 @@
 //! `spansink spans`.
 
-use std::io::{self, BufWriter, Write};
-
 use clap::Args;
 use spansink::read::{FlatJson, Record};
 
 use crate::inputs::{self, Inputs};
 use crate::status::Status;
+use crate::terminal::DataOutput;
 
 /// Print one flat JSON object per span, for jq, pandas and DuckDB
 ///
@@ -25,12 +24,12 @@ pub struct Spans {
 
 impl Spans {
     pub fn run(self) -> anyhow::Result<Status> {
-        let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        let mut out = DataOutput::lock();
         let reader = self.inputs.open()?;
-        let status = inputs::stream(reader, inputs::unless_printing("reading"), lines, |lines| {
-            Ok(out.write_all(&lines)?)
+        let status = inputs::stream(reader, out.progress_label("reading"), lines, |lines| {
+            Ok(out.write(&lines)?)
         })?;
-        out.flush()?;
+        out.finish()?;
         Ok(status)
     }
 }

@@ -22,7 +22,7 @@ pub enum Entry<T> {
     Item(Item<T>),
     /// Damage if the file turns out to be OTLP, and else the reason to refuse it.
     Foreign(Problem),
-    /// `{}` or `[]`: harmless among records, but no sign of OTLP.
+    /// `{}`, `[]` or an empty frame: harmless among records, but no sign of OTLP.
     Empty,
 }
 

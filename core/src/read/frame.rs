@@ -43,6 +43,7 @@ pub fn decode<T>(mut bytes: &[u8], mut place: Place, entries: &mut Entries<T>) {
         match first(bytes) {
             Frame::Whole { message, end } => {
                 match proto_message(message) {
+                    _ if message.is_empty() => entries.empty(),
                     Ok(decoded) => entries.record(decoded, place.clone()),
                     Err(_) if !could_be_ours => entries.fault(foreign(), place.clone()),
                     Err(fault) => entries.fault(fault, place.clone()),

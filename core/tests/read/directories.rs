@@ -34,6 +34,26 @@ fn trace_files_are_found_by_content_at_any_depth_in_name_order() {
 }
 
 #[test]
+fn other_files_of_a_run_are_not_taken_for_damaged_traces() {
+    let others: [&[u8]; 5] = [
+        b"\n\x1B[32mpassed\x1B[0m\n",
+        b"\0\0\0\0\x7Fdata",
+        b"\x89PNG\r\n\x1A\n",
+        b"{\"score\":",
+        b"",
+    ];
+    for other in others {
+        let run =
+            read(folder(&[("a.jsonl", line(1).as_bytes()), ("output", other)]).path()).unwrap();
+        assert_eq!(
+            (kinds(&run), run.skipped_files.len()),
+            (vec![], 1),
+            "{other:?}"
+        );
+    }
+}
+
+#[test]
 fn a_file_named_like_a_trace_is_never_skipped() {
     for name in ["old.jsonl.gz", "OLD.JSONL", "old.json.gz"] {
         let folder = folder(&[("a.jsonl", line(1).as_bytes()), (name, b"\x1F\x8B\x08")]);

@@ -311,3 +311,24 @@ fn each_departure_from_the_specification_is_named() {
         assert_eq!(departures(document), [wanted]);
     }
 }
+
+#[test]
+fn long_strings_are_held_to_the_same_rules_as_short_ones() {
+    for padding in [String::new(), "é".repeat(200)] {
+        let string = |ending: &str| holding(&format!(r#"{{"stringValue":"{padding}{ending}"}}"#));
+        assert_eq!(
+            value_in(string(r#"\"\n\ud83d\ude00"#)),
+            Some(text(&format!("{padding}\"\n😀")))
+        );
+        assert_eq!(
+            value_in(string(r"\ud83d")),
+            Some(text(&format!("{padding}�")))
+        );
+        for broken in ["\0", "\n", r"\x"] {
+            assert!(
+                decode_request(string(broken).as_bytes()).is_err(),
+                "{broken:?}"
+            );
+        }
+    }
+}

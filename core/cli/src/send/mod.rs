@@ -4,6 +4,7 @@ mod endpoint;
 
 use std::convert::identity;
 
+use anyhow::anyhow;
 use clap::Args;
 use spansink::{ErrorKind, OpenTelemetryConfig, Sink, TraceDestination};
 
@@ -29,7 +30,14 @@ impl Send {
     pub fn run(self) -> anyhow::Result<Status> {
         let destination = TraceDestination::Otlp(self.endpoint.settings()?);
         let reader = self.inputs.open()?;
-        let sink = Sink::open([OpenTelemetryConfig::new(destination)])?;
+        let respell = |error: spansink::Error| {
+            anyhow!(
+                error
+                    .to_string()
+                    .replace("insecure_http_hosts", "--insecure-http-host")
+            )
+        };
+        let sink = Sink::open([OpenTelemetryConfig::new(destination)]).map_err(respell)?;
         let read = inputs::stream(reader, Some("sending"), identity, |record| {
             match sink.write_request(record.request) {
                 // A refused span is counted, and reported with the others below.

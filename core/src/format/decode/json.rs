@@ -11,17 +11,31 @@ use crate::otlp::{
     StatusCode, Value,
 };
 
+const USUAL_IN_SPAN: [Member; 10] = [
+    Member::TraceId,
+    Member::SpanId,
+    Member::ParentSpanId,
+    Member::Flags,
+    Member::Name,
+    Member::Kind,
+    Member::StartTimeUnixNano,
+    Member::EndTimeUnixNano,
+    Member::Attributes,
+    Member::Status,
+];
+
 /// Decodes the JSON value that `text` begins with. Also returns how many bytes were consumed.
 pub fn decode(text: &[u8]) -> (Result<Decoded, Fault>, usize) {
     let mut tokens = Tokens::new(text);
     let mut top = TopLevel::default();
     let outcome = top.read(&mut tokens);
-    let length = tokens.json.current_index();
+    let length = tokens.position();
     let error = match outcome {
         Ok(()) => return (top.finish(tokens), length),
         Err(Stop::TooDeep) => return (Err(Fault::too_deep()), length),
         Err(Stop::Syntax(error)) => error,
     };
+    let index = tokens.start + error.index;
     let fault = match &error.error_type {
         JiterErrorType::JsonError(
             Syntax::InvalidUnicodeCodePoint
@@ -35,10 +49,10 @@ pub fn decode(text: &[u8]) -> (Result<Decoded, Fault>, usize) {
             return (decoded, mended.original_length(length));
         }
         _ if !top.is_traces && !begins_like_a_request(text) => Fault::Foreign(foreign::text(text)),
-        _ if error.index >= text.trim_ascii_end().len() => Fault::Cut,
-        cause => Fault::Damaged(format!("{cause}, {} bytes into the record", error.index)),
+        _ if index >= text.trim_ascii_end().len() => Fault::Cut,
+        cause => Fault::Damaged(format!("{cause}, {index} bytes into the record")),
     };
-    (Err(fault), error.index.min(text.len()))
+    (Err(fault), index.min(text.len()))
 }
 
 /// Whether text that breaks off before the end of its first name could have been a request.
@@ -158,7 +172,7 @@ fn entity(json: &mut Tokens, entity: &mut EntityRef, member: Member) -> Step {
 fn scope_spans(json: &mut Tokens, group: &mut ScopeSpans, member: Member) -> Step {
     match member {
         Member::Scope => group.scope = json.object(scope)?,
-        Member::Spans => group.spans = json.list(|json| json.object(span))?,
+        Member::Spans => group.spans = json.list(|json| json.object_of(USUAL_IN_SPAN, span))?,
         Member::SchemaUrl => group.schema_url = json.string()?,
         _ => json.skip()?,
     }
@@ -237,23 +251,32 @@ fn status(json: &mut Tokens, status: &mut Status, member: Member) -> Step {
 /// `level` counts the arrays and maps around the values.
 fn attributes(json: &mut Tokens, level: usize) -> Step<Vec<KeyValue>> {
     json.list(|json| {
-        json.object(|json, attribute: &mut KeyValue, member| {
-            match member {
-                Member::Key => attribute.key = json.string()?,
-                Member::Value => attribute.value = value(json, level)?,
-                Member::KeyStrindex if json.count()? != 0 => {
-                    json.departures.insert(Departure::StringIndex)
+        json.object_of(
+            [Member::Key, Member::Value],
+            |json, attribute: &mut KeyValue, member| {
+                match member {
+                    Member::Key => attribute.key = json.string()?,
+                    Member::Value => attribute.value = value(json, level)?,
+                    Member::KeyStrindex if json.count()? != 0 => {
+                        json.departures.insert(Departure::StringIndex)
+                    }
+                    Member::KeyStrindex => {}
+                    _ => json.skip()?,
                 }
-                Member::KeyStrindex => {}
-                _ => json.skip()?,
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     })
 }
 
 fn value(json: &mut Tokens, level: usize) -> Step<Option<AnyValue>> {
-    json.object(|json, any: &mut AnyValue, member| {
+    let usual = [
+        Member::StringValue,
+        Member::IntValue,
+        Member::DoubleValue,
+        Member::BoolValue,
+    ];
+    json.object_of(usual, |json, any: &mut AnyValue, member| {
         let value = match member {
             Member::StringValue
             | Member::BoolValue

@@ -17,6 +17,15 @@ macro_rules! members {
                 }
             }
 
+            /// The name in quotes, and a colon.
+            #[inline(always)]
+            pub fn compact(self) -> &'static str {
+                match self {
+                    $(Self::$member => concat!('"', $name, "\":"),)*
+                    Self::Unknown => unreachable!("no object usually has an unknown member"),
+                }
+            }
+
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$member => $name,)*

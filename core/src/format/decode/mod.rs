@@ -3,6 +3,7 @@
 mod departure;
 mod foreign;
 mod json;
+mod long_string;
 mod member;
 pub(crate) mod mend;
 mod number;
@@ -130,10 +131,16 @@ pub(crate) fn past_limit(subject: &str) -> String {
     )
 }
 
-/// A request's first byte is also a line feed, so it takes another control byte to rule out text.
+/// A request's first byte is also a line feed. So to rule out text, a field of `ResourceSpans` has
+/// to follow the length, and there has to be some other control byte.
 pub(crate) fn is_bare_protobuf(bytes: &[u8]) -> bool {
     let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
-    bytes.first() == Some(&FIRST_TAG) && bytes.iter().any(is_binary)
+    let Some(mut rest) = bytes.strip_prefix(&[FIRST_TAG]) else {
+        return false;
+    };
+    let opens_group = prost::decode_length_delimiter(&mut rest).is_ok()
+        && matches!(rest.first(), None | Some(0x0A | 0x12 | 0x1A));
+    opens_group && bytes.iter().any(is_binary)
 }
 
 /// Turns an array or map that lies below the deepest level allowed into JSON text.

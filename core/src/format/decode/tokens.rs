@@ -9,7 +9,7 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD_INDIFFERENT};
 use jiter::{Jiter, JiterError, Peek};
 
 use super::member::Member;
-use super::{Departure, Departures, number};
+use super::{Departure, Departures, long_string, number};
 use crate::otlp::Value;
 
 pub enum Stop {
@@ -27,6 +27,9 @@ impl From<JiterError> for Stop {
 pub type Step<T = ()> = Result<T, Stop>;
 
 pub struct Tokens<'a> {
+    text: &'a [u8],
+    /// Where in `text` the tokeniser's own input begins.
+    pub start: usize,
     pub json: Jiter<'a>,
     pub departures: Departures,
     pub flaw: Option<String>,
@@ -37,6 +40,8 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         Self {
+            text,
+            start: 0,
             json: Jiter::new(text).with_allow_inf_nan(),
             departures: Departures::default(),
             flaw: None,
@@ -46,7 +51,7 @@ impl<'a> Tokens<'a> {
 
     #[cold]
     fn note_flaw(&mut self, expected: &str) {
-        let (name, index) = (self.member.name(), self.json.current_index());
+        let (name, index) = (self.member.name(), self.position());
         self.flaw.get_or_insert_with(|| {
             format!("`{name}` does not hold {expected}, {index} bytes into the record")
         });
@@ -78,20 +83,64 @@ impl<'a> Tokens<'a> {
     #[inline]
     pub fn object<T: Default>(
         &mut self,
+        read: impl FnMut(&mut Self, &mut T, Member) -> Step,
+    ) -> Step<Option<T>> {
+        self.object_of([], read)
+    }
+
+    /// Like [`Self::object`], but faster for the `usual` members when they are written compactly.
+    #[inline(always)]
+    pub fn object_of<T: Default, const N: usize>(
+        &mut self,
+        usual: [Member; N],
         mut read: impl FnMut(&mut Self, &mut T, Member) -> Step,
     ) -> Step<Option<T>> {
         if !self.is(Peek::Object, "an object")? {
             return Ok(None);
         }
-        let mut object = T::default();
-        let mut name = self.json.known_object()?;
-        while let Some(known) = name {
-            let member = recognise(known, &mut self.departures);
-            self.member = member;
+        let (mut object, mut punctuation) = (T::default(), b'{');
+        while let Some(member) = self.next_member(punctuation, usual)? {
+            (self.member, punctuation) = (member, b',');
             read(self, &mut object, member)?;
-            name = self.json.next_key()?;
         }
         Ok(Some(object))
+    }
+
+    /// Consumes `punctuation` and the name after it, or else the end of the object.
+    #[inline(always)]
+    fn next_member<const N: usize>(
+        &mut self,
+        punctuation: u8,
+        usual: [Member; N],
+    ) -> Step<Option<Member>> {
+        if let Some(rest) = self.text[self.position()..].strip_prefix(&[punctuation]) {
+            for member in usual {
+                if rest.starts_with(member.compact().as_bytes()) {
+                    self.pass(1 + member.compact().len());
+                    return Ok(Some(member));
+                }
+            }
+        }
+        let name = if punctuation == b'{' {
+            self.json.known_object()?
+        } else {
+            self.json.next_key()?
+        };
+        Ok(name.map(|name| recognise(name, &mut self.departures)))
+    }
+
+    /// How many bytes have been consumed.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.start + self.json.current_index()
+    }
+
+    /// Moves the tokeniser past bytes that were read without it. It has no other state.
+    #[inline]
+    fn pass(&mut self, length: usize) {
+        self.start = self.position() + length;
+        let tape = std::mem::replace(&mut self.json, Jiter::new(&[])).into_tape();
+        self.json = Jiter::with_tape(&self.text[self.start..], tape).with_allow_inf_nan();
     }
 
     /// Sets which member is being read, for one whose name the caller consumed.
@@ -142,7 +191,8 @@ impl<'a> Tokens<'a> {
         }
         let start = self.json.current_index();
         self.json.known_skip(found)?;
-        let text = String::from_utf8_lossy(self.json.slice_to_current(start));
+        let text = self.json.slice_to_current(start);
+        let text = str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Into::into);
         Ok((found != Peek::Null).then(|| convert(&text, found, &mut self.departures)))
     }
 
@@ -194,6 +244,13 @@ impl<'a> Tokens<'a> {
     /// Reads the scalar that `member` announces. One that does not fit is kept as its text.
     #[inline]
     pub fn scalar(&mut self, member: Member) -> Step<Option<Value>> {
+        if member == Member::StringValue && self.json.peek()? == Peek::String {
+            let Some((text, length)) = long_string::read(&self.text[self.position()..]) else {
+                return Ok(Some(Value::StringValue(self.json.known_str()?.to_owned())));
+            };
+            self.pass(length);
+            return Ok(Some(Value::StringValue(text)));
+        }
         let value = self.spelled(|text, found, departures| {
             let value = match member {
                 Member::BoolValue => text.parse().ok().map(Value::BoolValue),
@@ -204,9 +261,8 @@ impl<'a> Tokens<'a> {
                     }
                     Value::DoubleValue(number)
                 }),
-                _ if found != Peek::String => None,
-                Member::BytesValue => base64(text).map(Value::BytesValue),
-                _ => Some(Value::StringValue(text.to_owned())),
+                Member::BytesValue if found == Peek::String => base64(text).map(Value::BytesValue),
+                _ => None,
             };
             value.unwrap_or_else(|| {
                 departures.insert(Departure::MistypedValue);
