@@ -152,12 +152,14 @@ impl Usage {
         self.combine(other, u64::max)
     }
 
-    fn of_response(usage: &Json) -> Self {
+    fn of_response(usage: &Json, span_name: &str) -> Self {
         let mut counts = Self::look_up(&RESPONSE_MEMBERS, |name| usage.pointer(name)?.as_u64());
         // Anthropic alone leaves cached tokens out of its input count.
         let has = |name| usage.get(name).is_some();
-        if !has("prompt_tokens")
-            && (has("cache_read_input_tokens") || has("cache_creation_input_tokens"))
+        let has_its_members = !has("prompt_tokens")
+            && (has("cache_read_input_tokens") || has("cache_creation_input_tokens"));
+        let span_name = span_name.to_ascii_lowercase();
+        if has_its_members || span_name.starts_with("anthropic") || span_name.starts_with("claude")
         {
             let [input, _, _, read, written] = &mut counts;
             *input = input.saturating_add(*read).saturating_add(*written);
@@ -183,7 +185,7 @@ impl ReadSpan {
         let response = RESPONSE_USAGE.iter().find_map(|key| self.payload(key));
         response
             .as_ref()
-            .map(Usage::of_response)
+            .map(|usage| Usage::of_response(usage, &self.span.name))
             .unwrap_or_default()
     }
 }
