@@ -3,13 +3,8 @@
 package spansink
 
 import (
-	"strings"
-	"sync"
-
 	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
-	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 )
 
 // weigh estimates the memory that a span holds, in bytes.
@@ -36,47 +31,7 @@ func weigh(span sdktrace.ReadOnlySpan) int {
 	return bytes
 }
 
-// restoreText undoes one thing in the SDK's conversion: it turns a string with invalid UTF-8, such
-// as one cut in mid-character, into bytes. Here it stays text, with U+FFFD, as in other languages.
-func restoreText(groups []*tracepb.ResourceSpans, spans []sdktrace.ReadOnlySpan) {
-	givenAsBytes := sync.OnceValue(func() map[string]bool { return byteValues(spans) })
-	var restore func(*commonpb.AnyValue)
-	restoreAll := func(attributes []*commonpb.KeyValue) {
-		for _, item := range attributes {
-			restore(item.Value)
-		}
-	}
-	restore = func(value *commonpb.AnyValue) {
-		switch held := value.GetValue().(type) {
-		case *commonpb.AnyValue_BytesValue:
-			if text := string(held.BytesValue); !givenAsBytes()[text] {
-				value.Value = &commonpb.AnyValue_StringValue{StringValue: strings.ToValidUTF8(text, "\uFFFD")}
-			}
-		case *commonpb.AnyValue_ArrayValue:
-			for _, item := range held.ArrayValue.Values {
-				restore(item)
-			}
-		case *commonpb.AnyValue_KvlistValue:
-			restoreAll(held.KvlistValue.Values)
-		}
-	}
-	for _, group := range groups {
-		restoreAll(group.Resource.GetAttributes())
-		for _, group := range group.ScopeSpans {
-			restoreAll(group.Scope.GetAttributes())
-			for _, span := range group.Spans {
-				restoreAll(span.Attributes)
-				for _, event := range span.Events {
-					restoreAll(event.Attributes)
-				}
-				for _, link := range span.Links {
-					restoreAll(link.Attributes)
-				}
-			}
-		}
-	}
-}
-
+// byteValues finds the attribute values that the application gave as bytes.
 func byteValues(spans []sdktrace.ReadOnlySpan) map[string]bool {
 	found := map[string]bool{}
 	note := func(value attribute.Value) {
