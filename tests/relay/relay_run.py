@@ -127,7 +127,7 @@ class Run:
     """One stack of scopes, on a clock of its own so that the TTLs are reached."""
 
     def __init__(self, d, start):
-        self.d, self.now = d, start
+        self.d, self.now, self.may_forget = d, start, False
 
     def tick(self):
         self.now += timedelta(milliseconds=self.d.pick(0, 1, 1, 20, 500, 1000))
@@ -192,7 +192,9 @@ class Run:
         )
         for _ in range(d.randrange(7) if depth < 3 else 0):
             if d.chance(0.3):
-                await self.scope(d.choice(CATEGORIES), depth + 1)
+                child = await self.scope(d.choice(CATEGORIES), depth + 1)
+                if self.may_forget and d.chance(0.3):
+                    self.late(child)
             else:
                 d.pick(self.llm, self.llm, self.llm, self.tool, self.mark)()
         relay.scope.pop(handle, output=self.data(), metadata=self.outcome(), timestamp=self.tick())
@@ -264,6 +266,13 @@ class Run:
                 call, response, response_codec=codec, metadata=self.outcome(), timestamp=self.tick()
             )
 
+    def late(self, closed):
+        self.now += timedelta(seconds=self.d.pick(0, 0, 1, 4, 60))
+        # The mark goes first: Relay promotes nothing from the very start that makes it forget.
+        self.mark(closed)
+        if self.d.chance():
+            self.tool(closed)
+
     async def play(self):
         d = self.d
         is_imported = d.chance(0.15)
@@ -277,14 +286,11 @@ class Run:
             if d.chance(0.3):
                 await self.scope(d.choice(CATEGORIES), 2)
                 self.mark()
+            # Only under a local agent can events tell a forgotten parent from an imported one.
+            self.may_forget = not is_imported
             agent = await self.scope("Agent", 0)
-            # Events cannot tell a forgotten parent from an imported one on such a stack.
-            for _ in range(0 if is_imported else d.randrange(4)):
-                self.now += timedelta(seconds=d.pick(0, 0, 1, 4, 60))
-                # The mark goes first: Relay promotes nothing from the very start that makes it forget.
-                self.mark(agent)
-                if d.chance():
-                    self.tool(agent)
+            for _ in range(d.randrange(4) if self.may_forget else 0):
+                self.late(agent)
 
 
 async def managed_calls(d):

@@ -37,6 +37,7 @@ const RESPONSE: Shapes = &[
 const USAGE: Shapes = &[
     ("cost_usd", Number),
     ("iterations", ArrayOf(&ObjectOf(COUNTS))),
+    ("iterations", ArrayOf(&ObjectOf(&[("model", Text)]))),
 ];
 const COUNTS: Shapes = &[
     ("cache_creation_input_tokens", Count),
