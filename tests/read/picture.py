@@ -21,7 +21,7 @@ BOLD = "1"
 # rectangles: left and right in cells, top and bottom in pixels.
 UPRIGHT = (0.44, 0.56, 0, CELL_HEIGHT)
 BRANCH = (0.44, 1.0, 10.5, 11.5)
-SHAPES = {
+SHAPES: dict[str, list[tuple[float, float, float, float]]] = {
     "━": [(0.0, 1.0, 7, 15)],
     "╸": [(0.0, 0.5, 7, 15)],
     "╺": [(0.5, 1.0, 7, 15)],
