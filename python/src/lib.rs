@@ -6,6 +6,7 @@ mod exit;
 mod read;
 mod sdk;
 mod sink;
+mod text;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {

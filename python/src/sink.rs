@@ -13,7 +13,8 @@ use spansink::{Error, ErrorKind, Flush};
 use crate::config::Config;
 use crate::error::raise;
 use crate::exit::CallingPython;
-use crate::sdk::{self, Origins, utf8};
+use crate::sdk::{self, Origins};
+use crate::text::utf8;
 
 /// How long a wait may keep Python from handling a signal.
 pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);

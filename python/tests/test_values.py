@@ -153,6 +153,18 @@ def test_no_odd_value_costs_its_span(file_format):
     assert span.events[0].attributes == {"\ufffd": 1}
 
 
+def test_text_of_any_length_and_width_is_written_and_read_unchanged():
+    chance = random.Random(2)
+    alphabets = ["ab", "abcdefgé", "abcdefg→", "\ufeff東\uffff\0", "aé東🙂\U0010ffff", "a\ud800"]
+    lengths = [0, 1, 255, 256, 257, *chance.sample(range(5000), 20)]
+    texts = ["".join(chance.choices(alphabet, k=k)) for alphabet in alphabets for k in lengths]
+    path = exported(ReadableSpan("", CONTEXT, attributes={"a": texts}), file_format="proto")
+    expected = [text.replace("\ud800", "\ufffd") for text in texts]
+    [(span, *_)] = flattened(requests_in(path))
+    assert [item.string_value for item in span.attributes[0].value.array_value.values] == expected
+    assert read(path).spans[0].attributes == {"a": expected}
+
+
 def test_values_nested_past_24_levels_become_json_text():
     def nested(levels, value):
         return value if levels == 0 else {"a": nested(levels - 1, value)}

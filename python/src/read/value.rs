@@ -5,6 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
 use spansink::otlp::{AnyValue, KeyValue, Value};
 
+use crate::text::python_str;
+
 pub fn dict<'py>(py: Python<'py>, pairs: &[KeyValue]) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
     for pair in pairs {
@@ -15,7 +17,7 @@ pub fn dict<'py>(py: Python<'py>, pairs: &[KeyValue]) -> PyResult<Bound<'py, PyD
 
 fn object<'py>(py: Python<'py>, any: Option<&AnyValue>) -> PyResult<Bound<'py, PyAny>> {
     match any.and_then(|any| any.value.as_ref()) {
-        Some(Value::StringValue(text)) => text.into_bound_py_any(py),
+        Some(Value::StringValue(text)) => python_str(py, text),
         Some(Value::BoolValue(flag)) => flag.into_bound_py_any(py),
         Some(Value::IntValue(number)) => number.into_bound_py_any(py),
         Some(Value::DoubleValue(number)) => number.into_bound_py_any(py),

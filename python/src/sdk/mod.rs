@@ -13,7 +13,7 @@ use spansink::otlp::{Origin, Span};
 
 pub use self::origins::Origins;
 use self::span::Access;
-pub use self::value::{Values, utf8};
+pub use self::value::Values;
 
 /// The class whose private fields were seen to say the same as its properties.
 static DIRECT_CLASS: OnceLock<Py<PyType>> = OnceLock::new();

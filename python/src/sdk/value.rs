@@ -1,7 +1,5 @@
 //! Attribute values. No value, however odd, costs its span.
 
-use std::borrow::Cow;
-
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{
@@ -9,6 +7,8 @@ use pyo3::types::{
 };
 use spansink::MAX_INPUT_BYTES;
 use spansink::otlp::{AnyValue, ArrayValue, KeyValue, KeyValueList, Value};
+
+use crate::text::utf8;
 
 /// Deeper than the SDK itself goes at Python's recursion limit, yet safe for any thread's stack.
 const MAX_NESTING: usize = 1000;
@@ -128,16 +128,6 @@ impl Values {
         }
         Ok(())
     }
-}
-
-/// Text with U+FFFD in place of each lone surrogate. PyO3's own lossy conversion gives three.
-pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> PyResult<Cow<'a, str>> {
-    if let Ok(text) = text.to_str() {
-        return Ok(text.into());
-    }
-    let units = text.call_method1("encode", ("utf-16-le", "surrogatepass"))?;
-    let mended = units.call_method1("decode", ("utf-16-le", "replace"))?;
-    Ok(mended.extract::<String>()?.into())
 }
 
 /// Gives `None` for an ordinary exception, but lets `KeyboardInterrupt` and its kind through.
