@@ -19,7 +19,7 @@ async function read(paths) {
   const fields = () => /** @type {Fields} */ (pages.value());
   const [counts] = await pages.items(1, fields);
   const spans = await readSpans(pages, counts.spans);
-  const traces = await pages.items(counts.traces, () => trace(fields(), spans));
+  const traces = await pages.items(counts.traces, () => trace(pages, spans));
   const problems = await pages.items(counts.problems, () => problem(fields()));
   return { spans, traces, problems, complete: counts.complete };
 }
@@ -51,7 +51,7 @@ async function readSpans(pages, count) {
 function origin(pages) {
   return {
     file: pages.symbol(),
-    serviceName: /** @type {string | null} */ (pages.value()),
+    serviceName: optionalString(pages),
     resource: pages.attributes(),
     scope: { name: pages.symbol(), version: pages.symbol(), attributes: pages.attributes() },
   };
@@ -112,49 +112,54 @@ function link(pages) {
   };
 }
 
+/** @param {Pages} pages */
+function optionalString(pages) {
+  return /** @type {string | null} */ (pages.value());
+}
+
 /**
- * @param {Fields} fields
+ * @param {Pages} pages
  * @param {Span[]} spans
  * @returns {Trace}
  */
-function trace(fields, spans) {
-  const at = (/** @type {number} */ index) => spans[index];
+function trace(pages, spans) {
+  const spanAt = () => spans[pages.number()];
   return {
-    traceId: fields.trace_id,
-    roots: fields.roots.map(at),
-    spans: fields.spans.map(at),
-    startTimeUnixNano: BigInt(fields.start_time_unix_nano),
-    endTimeUnixNano: BigInt(fields.end_time_unix_nano),
-    toolCalls: fields.tool_calls.map((/** @type {Fields} */ call) => ({
-      span: at(call.span),
-      name: call.name,
-      callId: call.call_id,
-      arguments: call.arguments,
-      result: call.result,
-      error: call.error,
+    traceId: pages.string(),
+    roots: pages.list(spanAt),
+    spans: pages.list(spanAt),
+    startTimeUnixNano: pages.time(),
+    endTimeUnixNano: pages.time(),
+    toolCalls: pages.list(() => ({
+      span: spanAt(),
+      name: pages.symbol(),
+      callId: optionalString(pages),
+      arguments: pages.value(),
+      result: pages.value(),
+      error: optionalString(pages),
     })),
-    llmCalls: fields.llm_calls.map((/** @type {Fields} */ call) => ({
-      span: at(call.span),
-      model: call.model,
-      usage: usage(call.usage),
-      error: call.error,
+    llmCalls: pages.list(() => ({
+      span: spanAt(),
+      model: optionalString(pages),
+      usage: usage(pages),
+      error: optionalString(pages),
     })),
-    errors: fields.errors.map(at),
-    usage: usage(fields.usage),
+    errors: pages.list(spanAt),
+    usage: usage(pages),
   };
 }
 
 /**
- * @param {Fields} fields
+ * @param {Pages} pages
  * @returns {Usage}
  */
-function usage(fields) {
+function usage(pages) {
   return {
-    inputTokens: Number(fields.input_tokens),
-    outputTokens: Number(fields.output_tokens),
-    totalTokens: Number(fields.total_tokens),
-    cacheReadTokens: Number(fields.cache_read_tokens),
-    cacheWriteTokens: Number(fields.cache_write_tokens),
+    inputTokens: pages.number(),
+    outputTokens: pages.number(),
+    totalTokens: pages.number(),
+    cacheReadTokens: pages.number(),
+    cacheWriteTokens: pages.number(),
   };
 }
 

@@ -47,6 +47,10 @@ impl Pages {
         self.number(index as f64);
     }
 
+    pub fn indexes(&mut self, indexes: &[usize]) {
+        self.list(indexes, |pages, index| pages.index(*index));
+    }
+
     pub fn time(&mut self, nanos: u64) {
         self.number((nanos >> 32) as u32);
         self.number(nanos as u32);

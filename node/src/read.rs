@@ -8,8 +8,7 @@ use napi::bindgen_prelude::{AsyncTask, Float64Array, Utf16String};
 use napi::{Env, Task};
 use napi_derive::napi;
 use serde_json::json;
-use spansink::otlp::Origin;
-use spansink::read::{ReadSpan, Reader, Run, hex};
+use spansink::read::{ReadSpan, Reader, Run, TraceSummary, Usage, hex};
 use spansink::{Error, ErrorKind};
 
 use crate::error::rejection;
@@ -57,12 +56,9 @@ impl PackedRun {
 
 fn pack(run: Run) -> Vec<Page> {
     let mut pages = Pages::default();
-    let traces: Vec<_> = (run.traces.iter())
-        .map(|trace| run.summary(trace))
-        .collect();
     pages.json(&json!({
         "spans": run.spans.len(),
-        "traces": traces.len(),
+        "traces": run.traces.len(),
         "problems": run.problems.len(),
         "complete": run.complete(),
     }));
@@ -76,12 +72,12 @@ fn pack(run: Run) -> Vec<Page> {
         }
         span(&mut pages, read);
         pages.index(node.depth);
-        pages.list(&node.children, |pages, child| pages.index(*child));
+        pages.indexes(&node.children);
         previous = Some(read);
     }
-    for trace in &traces {
+    for each in &run.traces {
         pages.item();
-        pages.json(&json!(trace));
+        trace(&mut pages, &run.summary(each));
     }
     for problem in &run.problems {
         pages.item();
@@ -91,7 +87,7 @@ fn pack(run: Run) -> Vec<Page> {
 }
 
 fn origin(pages: &mut Pages, read: &ReadSpan) {
-    let Origin { scope, .. } = &*read.origin;
+    let scope = &read.origin.scope;
     pages.symbol(&read.place.path.to_string_lossy());
     pages.json(&json!(read.service_name()));
     pages.attributes(read.resource());
@@ -129,4 +125,37 @@ fn span(pages: &mut Pages, read: &ReadSpan) {
     pages.number(span.dropped_attributes_count);
     pages.number(span.dropped_events_count);
     pages.number(span.dropped_links_count);
+}
+
+fn trace(pages: &mut Pages, summary: &TraceSummary) {
+    let trace = summary.trace;
+    pages.string(&trace.trace_id);
+    pages.indexes(&trace.roots);
+    pages.indexes(&trace.spans);
+    pages.time(trace.start_time_unix_nano);
+    pages.time(trace.end_time_unix_nano);
+    pages.list(&summary.tool_calls, |pages, call| {
+        pages.index(call.span);
+        pages.symbol(&call.name);
+        pages.json(&json!(call.call_id));
+        pages.json(call.arguments.as_ref().unwrap_or_default());
+        pages.json(call.result.as_ref().unwrap_or_default());
+        pages.json(&json!(call.error));
+    });
+    pages.list(&summary.llm_calls, |pages, call| {
+        pages.index(call.span);
+        pages.json(&json!(call.model));
+        usage(pages, &call.usage);
+        pages.json(&json!(call.error));
+    });
+    pages.indexes(&summary.errors);
+    usage(pages, &summary.usage);
+}
+
+fn usage(pages: &mut Pages, usage: &Usage) {
+    pages.number(usage.input_tokens as f64);
+    pages.number(usage.output_tokens as f64);
+    pages.number(usage.total_tokens as f64);
+    pages.number(usage.cache_read_tokens as f64);
+    pages.number(usage.cache_write_tokens as f64);
 }

@@ -18,7 +18,7 @@ export interface EndpointConfig extends SharedOptions {
   headers?: Record<string, string>;
   /** Hosts besides loopback that may be reached without TLS. */
   insecureHttpHosts?: readonly string[];
-  /** How long one request may take, with its retries. Default `3000`. */
+  /** How long a request may go unanswered, and for how long it is retried. Default `3000`. */
   timeoutMillis?: number;
   /** PEM files for a private authority or a client certificate. */
   tls?: {
@@ -42,7 +42,7 @@ interface FileOptions {
   filename?: string;
   /** How records are laid out. Default `"json_lines"`. */
   format?: 'json_lines' | 'proto';
-  /** Whether an existing file is kept rather than emptied. Default `"append"`. */
+  /** Whether an existing file is appended to, or else emptied. Default `"append"`. */
   mode?: 'append' | 'overwrite';
   /** Nothing is written outside this directory. Missing levels are created. */
   outputDirectory: string | URL;
@@ -72,7 +72,7 @@ interface SharedOptions {
   markExcludeNames?: readonly string[];
   /** What a mark becomes. Default `"inherit"`. */
   markProjection?: 'inherit' | 'event' | 'tool';
-  /** The most spans in one record. Default 512. */
+  /** The most spans in one record or request. Default 512. */
   maxExportBatchSize?: number;
   /** How many spans may wait before a producer does. Default 2048. */
   maxQueueSize?: number;
@@ -80,15 +80,15 @@ interface SharedOptions {
   promoteMetadataPrefixes?: readonly string[];
   /** Root metadata whose names begin with one of these become resource attributes. */
   promoteResourceMetadataPrefixes?: readonly string[];
-  /** Further attributes. These win over the `service_*` options. */
+  /** Further resource attributes. These win over the `service_*` options. */
   resourceAttributes?: Record<string, string>;
   /** How long a span may wait for its batch to fill. Default 100 for files, 5000 for endpoints. */
   scheduledDelayMillis?: number;
-  /** `service.name`. */
+  /** The resource's `service.name`. */
   serviceName?: string;
-  /** `service.namespace`. */
+  /** The resource's `service.namespace`. */
   serviceNamespace?: string;
-  /** `service.version`. */
+  /** The resource's `service.version`. */
   serviceVersion?: string;
   /** The convention by which events become spans. Default `"full"`. */
   type?: 'full' | 'gen_ai' | 'openinference';

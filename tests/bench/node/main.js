@@ -14,7 +14,8 @@ const PEER = 'otlp-transformer';
 const HEADLINE = ['small', 'llm'];
 
 // Beside the build output, since the system's temporary folder may be in memory.
-const scratch = fs.mkdtempSync(join(__dirname, '../../../target/scratch-'));
+const scratch = join(__dirname, `../../../target/scratch-${process.pid}`);
+fs.mkdirSync(scratch, { recursive: true });
 const path = join(scratch, 'trace');
 process.on('exit', () => fs.rmSync(scratch, { recursive: true }));
 
