@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 def read(path: StrPath, *more: StrPath) -> Run:
     """Reads trace files or directories of them. It takes no lock, so writers may still be open."""
-    return Run(_native.Run(list(map(os.fspath, [path, *more]))))
+    return Run(_native.Run([os.fspath(each) for each in (path, *more)]))
 
 
 def iter_spans(path: StrPath, *more: StrPath) -> SpanIterator:
     """The spans of trace files or directories in file order, in flat memory."""
-    return SpanIterator(_native.Records(list(map(os.fspath, [path, *more]))))
+    return SpanIterator(_native.Records([os.fspath(each) for each in (path, *more)]))
 
 
 class _Spans:
