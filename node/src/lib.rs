@@ -12,6 +12,6 @@ mod tag;
 mod text;
 mod unpack;
 
-/// Spans are allocated on JavaScript's thread and freed on the encoder's, which glibc does slowly.
+/// Unpacking a span makes many small allocations, at which the C library is slower.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
