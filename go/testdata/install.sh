@@ -33,7 +33,7 @@ run_example
 # Go fetches only from paths that begin with a host, so git maps a reserved name to the local URL.
 # A module cache of its own keeps that name out of the user's, which supplies the dependencies.
 git clone --quiet --bare "$root" "$work/spansink.git"
-export GIT_CONFIG_COUNT=1 GIT_ALLOW_PROTOCOL=file
+export GIT_CONFIG_COUNT=1 GIT_ALLOW_PROTOCOL=https:file
 export GIT_CONFIG_KEY_0=url.file://$work/spansink.insteadOf GIT_CONFIG_VALUE_0=https://host.invalid/spansink
 GOPROXY=file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)
 export GOPROXY GOPRIVATE=host.invalid GOMODCACHE=$work/modules GOFLAGS="-buildvcs=false -modcacherw"
