@@ -5,7 +5,7 @@ test-install: test-install-go
 
 # Go's cache does not notice a changed C library, hence `-count=1`, which links anew.
 GO_TEST := $(WITH_C_DEBUG) go test -count=1
-GO_MODULES := go tests/interop tests/parity/go tests/bench/go
+GO_MODULES := go tests/interop tests/parity/go tests/bench/go tests/soak/writers/go
 
 lint-go: c-debug
 	test -z "$$(gofmt -l $(GO_MODULES) | tee /dev/stderr)"

@@ -17,7 +17,9 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// How many forks lie between the first process and this one.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
-static EXITING: OnceBox<PerProcess<Mutex<Vec<Weak<dyn AtExit>>>>> = OnceBox::new();
+static EXITING: OnceBox<PerProcess<Mutex<ExitList>>> = OnceBox::new();
+
+type ExitList = Vec<Weak<dyn AtExit>>;
 
 /// A value that each forked child makes anew. A child never touches or drops its parent's,
 /// whose threads it lacks and whose locks may be held.

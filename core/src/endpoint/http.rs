@@ -8,10 +8,12 @@ use http::{HeaderMap, HeaderValue, Response, Uri};
 use prost::Message;
 use serde_json::Value;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, TlsConfig};
+use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, Body};
 
 use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, RpcStatus, speaks_of_size};
 use super::client::{LONGEST_WAIT, USER_AGENT, is_loopback};
+use super::resolver::RememberingResolver;
 use super::tls::{self, Tls};
 use crate::error::Result;
 use crate::otlp::{ExportTracePartialSuccess, ExportTraceServiceResponse};
@@ -33,7 +35,8 @@ impl Http {
         if let Some(tls) = tls {
             config = config.tls_config(tls_config(tls)?);
         }
-        Ok(Self(config.build().new_agent()))
+        let (connector, resolver) = (DefaultConnector::new(), RememberingResolver::default());
+        Ok(Self(Agent::with_parts(config.build(), connector, resolver)))
     }
 
     pub fn post(&self, url: &Uri, headers: &HeaderMap, body: &[u8], timeout: Duration) -> Answer {
