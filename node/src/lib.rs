@@ -1,5 +1,8 @@
 //! The native half of the Node package. Only the modules in `lib/` call it.
 
+// napi registers nothing in a test build, where all of this would look unused.
+#![cfg(not(test))]
+
 mod error;
 mod flush;
 mod hold;
