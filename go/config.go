@@ -9,7 +9,7 @@ import (
 )
 
 // Config describes one destination: a file if it has an OutputDirectory, or else an endpoint.
-// A field at its zero value takes the default. One that does not apply is refused by name.
+// A field at its zero value takes the default. Open names any that is set for the wrong kind.
 type Config struct {
 	// For files.
 

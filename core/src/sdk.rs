@@ -20,7 +20,9 @@ const SHORT_TEXT_BYTES: usize = 256;
 
 /// An origin with a provider's resource and no scope yet.
 pub(crate) fn provider_origin(resource: &opentelemetry_sdk::Resource) -> Arc<Origin> {
-    let converted = ResourceAttributesWithSchema::from(resource);
+    let mut converted = ResourceAttributesWithSchema::from(resource);
+    // The SDK keeps them in a hash map, whose order differs from run to run.
+    converted.attributes.0.sort_by(|a, b| a.key.cmp(&b.key));
     let resource = Resource {
         attributes: converted.attributes.0,
         ..Resource::default()

@@ -1,7 +1,7 @@
 // spansink writes OpenTelemetry traces to local files as standard OTLP.
 //
 // - A function that can fail returns NULL on success, and otherwise an error to pass to
-//   spansink_error_free. Outputs come last, and are written only on success.
+//   spansink_error_free. Its result goes to its last parameter, and only if it succeeds.
 // - Text is UTF-8 and ends with a NUL. Inputs are copied before a call returns.
 // - Any threads may use a handle at once. Only freeing it must wait for all other calls.
 // - Every `free` function accepts NULL.

@@ -6,6 +6,7 @@ use std::io::{self, IoSlice};
 use std::path::PathBuf;
 
 use super::directory::{Directory, refuse};
+use super::disk::start_writeback;
 use super::name;
 use super::tail::{self, Tail};
 use crate::error::{Error, ErrorKind, Result};
@@ -13,6 +14,8 @@ use crate::format::OtlpFileFormat;
 use crate::process::warn;
 
 const COPY_BLOCK_BYTES: u64 = 1 << 20;
+/// The disk takes each piece of this size while the next is being copied.
+const WRITEBACK_BYTES: u64 = 512 << 10;
 
 /// A locked file. Nothing that existed has changed until [`Self::prepare`].
 pub(super) struct Claim {
@@ -80,19 +83,31 @@ impl Claim {
         match tail {
             None if self.length()? > 0 => self.cut(0)?,
             Some(Tail::TornAt(offset)) => self.set_aside(offset)?,
-            Some(Tail::Unterminated) => self.append(&mut [IoSlice::new(b"\n")])?,
+            Some(Tail::Unterminated) => self.append(self.length()?, &mut [IoSlice::new(b"\n")])?,
             _ => {}
         }
         self.is_provisional = false;
         self.length()
     }
 
-    /// Writes and syncs.
-    pub(super) fn append(&self, parts: &mut [IoSlice]) -> Result<()> {
-        self.directory
-            .disk
-            .write_all(&self.file, parts)
-            .map_err(self.failed("write to"))?;
+    /// Writes at the file's end, which is at `length`, and syncs.
+    pub(super) fn append(&self, mut length: u64, mut parts: &mut [IoSlice]) -> Result<()> {
+        let disk = self.directory.disk;
+        while !parts.is_empty() {
+            let (mut count, start) = (0, length);
+            while count < parts.len() && length - start < WRITEBACK_BYTES {
+                length += parts[count].len() as u64;
+                count += 1;
+            }
+            let piece = parts
+                .split_off_mut(..count)
+                .expect("no more than there are");
+            disk.write_all(&self.file, piece)
+                .map_err(self.failed("write to"))?;
+            if !parts.is_empty() {
+                start_writeback(&self.file, start..length);
+            }
+        }
         self.sync()
     }
 

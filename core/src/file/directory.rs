@@ -174,3 +174,12 @@ pub(super) fn refuse(path: &Path, problem: &str) -> Error {
         format!("refusing to write to {path:?}: {problem}"),
     )
 }
+
+/// Before an output directory is opened again by its resolved path: no symlink may have taken
+/// the place of one of its levels.
+pub(crate) fn check_unmoved(path: &Path) -> Result<()> {
+    match path.ancestors().find(|level| level.is_symlink()) {
+        Some(level) => Err(refuse(level, "it has become a symlink")),
+        None => Ok(()),
+    }
+}

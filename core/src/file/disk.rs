@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
 use std::io::{self, IoSlice, Write};
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::fs::{AtFlags, Mode, OFlags};
@@ -64,3 +65,17 @@ impl dyn Disk {
         Ok(())
     }
 }
+
+/// A hint to begin writing these bytes out. It does not wait, and so leaves any failure for the
+/// sync to report.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(super) fn start_writeback(file: &File, bytes: Range<u64>) {
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+    let (offset, length) = (bytes.start as _, (bytes.end - bytes.start) as _);
+    // SAFETY: only the C library has this call. It takes an open descriptor and no pointer.
+    unsafe { libc::sync_file_range(descriptor, offset, length, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn start_writeback(_: &File, _: Range<u64>) {}

@@ -10,7 +10,7 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 
-use super::{TraceFile, sibling_settings};
+use super::{TraceFile, check_unmoved, sibling_settings};
 use crate::config::OtlpFileSinkSettings;
 use crate::error::Result;
 use crate::format::{Encoder, Record};
@@ -22,7 +22,7 @@ use crate::writer::{Flush, Ledger, Parcel, Since, Writer, closed};
 /// Writes batches to one file. An export completes once its spans are synced to disk, under any
 /// executor or none, and concurrent exports share one sync.
 ///
-/// This is for those who bring their own processor. The SDK's batch processor drops spans when
+/// Use it with a processor of your choice. The SDK's batch processor drops spans when
 /// its queue is full and still reports success; [`Sink::span_processor`](crate::Sink::span_processor)
 /// never does.
 pub struct FileSpanExporter {
@@ -59,7 +59,10 @@ impl FileSpanExporter {
             .file
             .get_or_init(|| match self.is_closed.load(Ordering::Acquire) {
                 true => Err(closed()),
-                false => OpenFile::start(claim(&sibling_settings(&self.settings))?),
+                false => {
+                    check_unmoved(&self.settings.output_directory)?;
+                    OpenFile::start(claim(&sibling_settings(&self.settings))?)
+                }
             });
         file.as_ref().map_err(Clone::clone)
     }

@@ -15,6 +15,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use self::claim::Claim;
+pub(crate) use self::directory::check_unmoved;
 use self::directory::{Directory, split_confined};
 use self::disk::{Disk, RealDisk};
 pub use self::exporter::FileSpanExporter;
@@ -136,6 +137,7 @@ impl TraceFile {
     fn restore(&mut self, found: &Metadata) -> Result<()> {
         if found.nlink() == 0 {
             if self.root.is_deleted() {
+                check_unmoved(&self.root.path)?;
                 self.root = Directory::open(self.root.disk, &self.root.path)?;
             }
             let mut claim = claim_below(&self.root, &self.name)?;
@@ -158,9 +160,11 @@ impl TraceFile {
             .map(|record| IoSlice::new(record.bytes()))
             .collect();
         // After a failed sync the kernel may drop the data and let the next sync succeed.
-        self.claim.append(&mut parts).inspect_err(|_| {
-            self.needs_rollback = self.claim.cut(self.length).is_err();
-        })?;
+        self.claim
+            .append(self.length, &mut parts)
+            .inspect_err(|_| {
+                self.needs_rollback = self.claim.cut(self.length).is_err();
+            })?;
         self.length += records
             .iter()
             .map(|record| record.bytes().len() as u64)

@@ -57,9 +57,8 @@ fn could_begin(format: OtlpFileFormat, head: &[u8]) -> bool {
     match format {
         OtlpFileFormat::JsonLines => match without_padding(head) {
             [] => true,
-            [b'{', rest @ ..] => {
-                // Spaces only: a line break here means a pretty-printed document.
-                let rest = &rest[rest.iter().take_while(|byte| **byte == b' ').count()..];
+            text @ [b'{', rest @ ..] if !is_spread_over_lines(text) => {
+                let rest = rest.trim_ascii_start();
                 JSON_OPENINGS
                     .iter()
                     .any(|key| rest.starts_with(key) || key.starts_with(rest))
@@ -68,6 +67,14 @@ fn could_begin(format: OtlpFileFormat, head: &[u8]) -> bool {
         },
         OtlpFileFormat::Proto => could_begin_frame(head),
     }
+}
+
+/// Whether the first line leaves its document open, as a pretty-printed one does.
+fn is_spread_over_lines(text: &[u8]) -> bool {
+    let first_line = memchr::memchr(b'\n', text).map(|end| &text[..end]);
+    first_line.is_some_and(|line| {
+        serde_json::from_slice::<IgnoredAny>(line).is_err_and(|error| error.is_eof())
+    })
 }
 
 fn could_begin_frame(head: &[u8]) -> bool {

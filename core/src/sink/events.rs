@@ -4,7 +4,8 @@ use super::Sink;
 use super::item::{Item, Payload};
 use super::lane::Lane;
 use super::running::Running;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::format::MAX_INPUT_BYTES;
 use crate::process::{contain_panic, lock, warn};
 use crate::projection::{Arena, Event, EventCounts, Kind, Projected, Projector};
 use crate::writer::closed;
@@ -47,19 +48,31 @@ impl Sink {
 impl Running {
     fn emit(&self, text: &[u8]) -> Result<()> {
         let arena = Arena::new();
-        let event = Event::parse(&arena, text)?;
-        if let Some(cause) = &self.failure {
-            if event.kind == Kind::End {
-                self.refuse(cause);
-            }
-            return Err(cause.clone());
-        }
-        let spans = match &mut *lock(&self.events) {
-            events if events.is_closed => return Err(closed()),
-            events => events.projector.project(&event),
+        // A malformed event is its sender's fault, but these are spans that we turn away.
+        let turn_away = |cause: Error| {
+            self.refuse(&cause);
+            cause
         };
+        let event = match Event::parse(&arena, text) {
+            Err(cause) if text.len() > MAX_INPUT_BYTES => return Err(turn_away(cause)),
+            parsed => parsed?,
+        };
+        let projected = match (&self.failure, &mut *lock(&self.events)) {
+            (Some(cause), _) => Err(cause.clone()),
+            (None, events) if events.is_closed => Err(closed()),
+            (None, events) => contain_panic(|| Ok(events.projector.project(&event))),
+        };
+        let spans = projected.map_err(|cause| {
+            if event.kind == Kind::End {
+                turn_away(cause)
+            } else {
+                cause
+            }
+        })?;
         // Without the lock, so that a full queue cannot hold up a shutdown.
-        self.queue_projected(spans, true)
+        let outcome = self.queue_projected(spans, true);
+        self.flush_if_exiting();
+        outcome
     }
 
     /// Queues the open scopes as unfinished, and says what the spans cannot show.

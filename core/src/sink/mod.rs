@@ -21,7 +21,7 @@ pub use self::processor::SinkSpanProcessor;
 use self::running::Running;
 use crate::config::{OpenTelemetryConfig, TraceDestination};
 use crate::error::{Error, ErrorKind, Result};
-use crate::file::sibling_settings;
+use crate::file::{check_unmoved, sibling_settings};
 use crate::otlp::{ExportTraceServiceRequest, Origin, Span, into_spans};
 use crate::process::PerProcess;
 use crate::writer::{DestinationStats, Flush, Since, closed};
@@ -214,12 +214,20 @@ impl Sink {
     }
 
     fn running(&self) -> &Running {
-        self.shared.running.get_or_init(|| match self.is_closed() {
-            true => Running::failed(closed()),
-            false => {
-                Running::start(&mut for_child(&self.shared.configs)).unwrap_or_else(Running::failed)
+        let start = || self.start_in_forked_child().unwrap_or_else(Running::failed);
+        self.shared.running.get_or_init(start)
+    }
+
+    fn start_in_forked_child(&self) -> Result<Arc<Running>> {
+        if self.is_closed() {
+            return Err(closed());
+        }
+        for config in &self.shared.configs {
+            if let TraceDestination::File(settings) = &config.destination {
+                check_unmoved(&settings.output_directory)?;
             }
-        })
+        }
+        Running::start(&mut for_child(&self.shared.configs))
     }
 }
 

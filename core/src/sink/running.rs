@@ -1,5 +1,6 @@
 //! A sink's state within one process: fan-out to its lanes, and flushing them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::events::Events;
@@ -16,6 +17,7 @@ pub(super) struct Running {
     /// Why a child process has no destinations. Its spans are counted as lost.
     pub(super) failure: Option<Error>,
     pub(super) events: Mutex<Events>,
+    is_exiting: AtomicBool,
 }
 
 impl Running {
@@ -39,6 +41,7 @@ impl Running {
             opened,
             failure,
             events,
+            is_exiting: AtomicBool::new(false),
         });
         process::run_at_exit(Arc::<Self>::downgrade(&running));
         running
@@ -76,7 +79,16 @@ impl Running {
             .iter()
             .map(|lane| lane.push(item.clone(), wait))
             .fold(Ok(()), Result::and);
-        earlier.and(last.push(item, wait))
+        let outcome = earlier.and(last.push(item, wait));
+        self.flush_if_exiting();
+        outcome
+    }
+
+    /// The host's own exit handlers may run after ours, and no flush would follow their spans.
+    pub(super) fn flush_if_exiting(&self) {
+        if self.is_exiting.load(Ordering::Relaxed) {
+            self.abandon(false);
+        }
     }
 
     /// Does `work`, then starts a flush that covers it.
@@ -104,6 +116,7 @@ impl AtExit for Running {
     /// Stays open, since the host's own exit handlers may still have spans to write.
     fn at_exit(&self) {
         self.finish_scopes(false);
+        self.is_exiting.store(true, Ordering::Relaxed);
         self.abandon(false);
     }
 }

@@ -2,12 +2,12 @@
 
 mod flush;
 mod ledger;
+mod rounds;
 
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 
@@ -15,16 +15,14 @@ pub use self::flush::Flush;
 pub(crate) use self::flush::Since;
 pub use self::ledger::DestinationStats;
 pub(crate) use self::ledger::{Ledger, Tally};
+use self::rounds::Rounds;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Record;
 use crate::process::{self, lock};
 
-/// The channel's capacity, and the most that one round takes, so that a busy producer cannot
-/// put off the sync.
+/// The channel's capacity, and the most that one round takes: under steady load, a round would
+/// otherwise never reach its sync.
 const PARCELS: usize = 32;
-
-/// The longest that a round waits for callers who are expected.
-const MAX_PATIENCE: Duration = Duration::from_micros(200);
 
 /// Where a writer's records go.
 pub(crate) trait Output: Send + 'static {
@@ -168,12 +166,8 @@ fn run(
     ledger: &Ledger,
     awaiting_room: &Mutex<Vec<Waker>>,
 ) {
-    let (mut expected, mut patience) = (0, Duration::ZERO);
-    while let Ok(first) = receiver.recv() {
-        let mut round = vec![first];
-        let deadline = Instant::now() + patience;
-        round.extend((1..expected).map_while(|_| receiver.recv_deadline(deadline).ok()));
-        round.extend(receiver.try_iter().take(PARCELS - round.len()));
+    let mut rounds = Rounds::new(receiver);
+    while let Some(round) = rounds.next() {
         let woken = std::mem::take(&mut *lock(awaiting_room));
         woken.into_iter().for_each(Waker::wake);
 
@@ -182,17 +176,13 @@ fn run(
             .flat_map(|message| &message.parcel.records)
             .collect();
         let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
-        let start = Instant::now();
         let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
         tally.settle(&outcome);
         let replies: Vec<_> = round
             .into_iter()
             .filter_map(|message| message.reply)
             .collect();
-        // Callers who get their answer now are often back at once. Without a short wait for them,
-        // they would split into two crowds that take turns, each with its own sync.
-        expected = (replies.len() + receiver.len()).min(PARCELS);
-        patience = (start.elapsed() / 2).min(MAX_PATIENCE);
+        rounds.answering(replies.len());
         for reply in replies {
             let _ = reply.send(outcome.clone());
         }

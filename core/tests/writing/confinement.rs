@@ -234,3 +234,20 @@ fn default_names_never_collide() {
     }
     assert_eq!(folder.others().len(), 100);
 }
+
+#[test]
+fn a_symlink_put_in_place_of_the_output_directory_is_not_followed() {
+    let (folder, outside) = (Folder::new(), Folder::new());
+    let directory = folder.path().join("traces");
+    let sink = Sink::open([config_in(&directory, JSON)]).unwrap();
+    fs::remove_dir_all(&directory).unwrap();
+    symlink(outside.path(), &directory).unwrap();
+    push(&sink, span("lost"));
+    assert!(
+        sink.flush()
+            .unwrap_err()
+            .to_string()
+            .ends_with("it has become a symlink")
+    );
+    assert_eq!(fs::read_dir(outside.path()).unwrap().count(), 0);
+}

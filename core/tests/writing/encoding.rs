@@ -102,7 +102,8 @@ proptest! {
     #[test]
     fn both_formats_carry_exactly_the_official_conversion(batch in vec(span_data(), 1..8), resource in attributes()) {
         let resource = opentelemetry_sdk::Resource::builder_empty().with_schema_url(resource, "resource-schema").build();
-        let resource_spans = group_spans_by_resource_and_scope(batch.clone(), &(&resource).into());
+        let mut resource_spans = group_spans_by_resource_and_scope(batch.clone(), &(&resource).into());
+        resource_spans[0].resource.as_mut().unwrap().attributes.sort_by(|a, b| a.key.cmp(&b.key));
         // Compared as bytes, since NaN differs from itself.
         let expected = ExportTraceServiceRequest { resource_spans }.encode_to_vec();
         for format in FORMATS {

@@ -177,3 +177,26 @@ fn a_span_after_shutdown_is_refused_and_counted() {
             .starts_with("1 span lost")
     );
 }
+
+#[test]
+fn a_scope_that_ends_after_shutdown_is_counted() {
+    let folder = Folder::new();
+    let sink = folder.open(JSON);
+    sink.shutdown().unwrap();
+    for edge in ["start", "end"] {
+        let event = serde_json::json!({
+            "kind": "scope", "scope_category": edge, "name": "late", "category": "agent",
+            "uuid": "01930000-0000-7000-8000-000000000001", "timestamp": "2027-01-01T00:00:00Z",
+        });
+        assert_eq!(
+            sink.emit(event.to_string()).unwrap_err().kind(),
+            ErrorKind::Closed
+        );
+    }
+    assert!(
+        sink.shutdown()
+            .unwrap_err()
+            .to_string()
+            .starts_with("1 span lost")
+    );
+}

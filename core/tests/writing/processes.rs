@@ -184,3 +184,19 @@ fn a_child_that_cannot_open_its_file_says_so() {
         }));
     });
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn a_span_from_an_exit_handler_that_runs_after_ours_is_kept() {
+    static SINK: std::sync::OnceLock<Sink> = std::sync::OnceLock::new();
+    extern "C" fn last_words() {
+        push(SINK.get().unwrap(), span("last"));
+    }
+    let (folder, _) = isolated(&[], |directory| {
+        // SAFETY: a plain function, registered with the C library before ours so that it runs later.
+        unsafe { libc::atexit(last_words) };
+        SINK.set(Sink::open([config_in(directory, JSON)]).unwrap())
+            .unwrap();
+    });
+    assert_eq!(decode::names(&folder.out(), JSON), ["last"]);
+}

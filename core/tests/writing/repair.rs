@@ -110,7 +110,8 @@ fn a_file_of_the_other_format_or_no_otlp_at_all_is_refused_untouched() {
         (PROTO, sample(JSON).0, "holds `json_lines`"),
     ];
     let unframed = sample(PROTO).0[4..].to_vec();
-    let foreign: [&[u8]; 8] = [
+    let foreign: [&[u8]; _] = [
+        b"{\"resourceSpans\":[\n{}\n]}",
         b"my notes\n",
         b"hi",
         b"\nmy notes",

@@ -60,7 +60,7 @@ const ESCAPES: &[&str] = &[
 pub enum Workload {
     /// 8 scalar attributes.
     Small,
-    /// The same, plus 8 KB of text with quotes, newlines and non-ASCII.
+    /// Those and two 4 KB texts, in which some characters need escaping or are not ASCII.
     Llm,
     /// Any of the others' traits, with arrays, links and errors.
     Mixed,

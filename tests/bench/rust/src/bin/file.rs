@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::thread;
+use std::time::Duration;
 
 use futures_executor::block_on;
 use futures_util::{StreamExt, stream};
@@ -154,48 +155,46 @@ fn concurrent_exports() {
     .print();
 }
 
+/// Runs of exports alternate with runs of bare writes. An idle writer's thread has to wake first.
 fn one_span() {
-    const EXPORTS: usize = 2000;
-    let case = "one span, export to durable".to_owned();
-    if !is_selected(&case) {
-        return;
+    for (how, pause) in [("back to back", 0), ("from idle", 1)] {
+        let case = format!("one span, export to durable, {how}");
+        if !is_selected(&case) {
+            continue;
+        }
+        let median = |work: &mut dyn FnMut()| {
+            let mut one = || {
+                thread::sleep(Duration::from_millis(pause));
+                timed(&mut *work) * 1e6
+            };
+            interleave(99, [&mut one])[0]
+        };
+        let (scratch, span) = (Scratch::new(), Workload::Small.spans(1));
+        let exporter = ours(scratch.path(), OtlpFileFormat::JsonLines);
+        let mut export = || block_on(exporter.export(span.clone())).unwrap();
+        export();
+        let record = fs::read(exporter.path().unwrap()).unwrap();
+        let mut plain = File::create(scratch.path().join("plain")).unwrap();
+        let mut write = || {
+            plain
+                .write_all(&record)
+                .and_then(|()| plain.sync_data())
+                .unwrap()
+        };
+        let [ours, peer] = interleave(9, [&mut || median(&mut export), &mut || median(&mut write)]);
+        assert_eq!(count_spans(&exporter.path().unwrap()), 1001);
+        Row {
+            case,
+            unit: "µs",
+            ours,
+            peer_name: "bare write and sync",
+            peer: Some(peer),
+            lower_is_better: true,
+            target: Some(1.0 / 1.2),
+            ..Row::default()
+        }
+        .print();
     }
-    let (scratch, span) = (Scratch::new(), Workload::Small.spans(1));
-    let exporter = ours(scratch.path(), OtlpFileFormat::JsonLines);
-    block_on(exporter.export(span.clone())).unwrap();
-    let record = fs::read(exporter.path().unwrap()).unwrap();
-    let mut plain = File::create(scratch.path().join("plain")).unwrap();
-    let seconds = interleave(
-        EXPORTS,
-        [
-            &mut || {
-                let batch = span.clone();
-                timed(|| block_on(exporter.export(batch)).unwrap())
-            },
-            &mut || {
-                timed(|| {
-                    plain
-                        .write_all(&record)
-                        .and_then(|()| plain.sync_data())
-                        .unwrap()
-                })
-            },
-        ],
-    );
-    assert_eq!(count_spans(&exporter.path().unwrap()), EXPORTS + 2);
-    let [ours, peer] = seconds.map(|seconds| seconds * 1e6);
-    let (peer_name, target) = ("bare write and sync", Some(1.0 / 1.2));
-    Row {
-        case,
-        unit: "µs",
-        ours,
-        peer_name,
-        peer: Some(peer),
-        lower_is_better: true,
-        target,
-        ..Row::default()
-    }
-    .print();
 }
 
 fn memory() {

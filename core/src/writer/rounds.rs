@@ -1,0 +1,56 @@
+//! Which messages share a round, and so a sync.
+//!
+//! Callers who get their answer are often back at once. Unless the writer waits a moment for
+//! them, they split into two crowds that take turns, each with its own sync.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+
+use super::{Message, PARCELS};
+
+/// The longest wait for callers who are expected. It is spent awake, since waking costs as much.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+pub(super) struct Rounds<'a> {
+    receiver: &'a Receiver<Message>,
+    expected: usize,
+    /// Whether the latest round began soon after the one before it.
+    is_busy: bool,
+}
+
+impl<'a> Rounds<'a> {
+    pub(super) fn new(receiver: &'a Receiver<Message>) -> Self {
+        Self {
+            receiver,
+            expected: 0,
+            is_busy: false,
+        }
+    }
+
+    /// This many callers are about to get their answer.
+    pub(super) fn answering(&mut self, callers: usize) {
+        self.expected = if self.is_busy {
+            (callers + self.receiver.len()).min(PARCELS)
+        } else {
+            0
+        };
+    }
+}
+
+impl Iterator for Rounds<'_> {
+    type Item = Vec<Message>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let start = Instant::now();
+        while self.receiver.len() < self.expected && start.elapsed() < PATIENCE {
+            thread::yield_now();
+        }
+        let was_waiting = !self.receiver.is_empty();
+        let mut round = vec![self.receiver.recv().ok()?];
+        self.is_busy = was_waiting || start.elapsed() < PATIENCE;
+        round.extend(self.receiver.try_iter().take(PARCELS - 1));
+        Some(round)
+    }
+}
