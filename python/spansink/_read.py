@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._errors import InputError
 from ._native import Span
 from ._records import LlmCall, Problem, ToolCall, Usage
 
@@ -17,14 +18,22 @@ if TYPE_CHECKING:
     from ._options import StrPath
 
 
-def read(path: StrPath, *more: StrPath) -> Run:
+def read(path: StrPath | Iterable[StrPath], *more: StrPath) -> Run:
     """Reads trace files or directories of them. It takes no lock, so writers may still be open."""
-    return Run(_native.Run([os.fspath(each) for each in (path, *more)]))
+    return Run(_native.Run(_paths(path, more)))
 
 
-def iter_spans(path: StrPath, *more: StrPath) -> SpanIterator:
+def iter_spans(path: StrPath | Iterable[StrPath], *more: StrPath) -> SpanIterator:
     """The spans of trace files or directories in file order, in flat memory."""
-    return SpanIterator(_native.Records([os.fspath(each) for each in (path, *more)]))
+    return SpanIterator(_native.Records(_paths(path, more)))
+
+
+def _paths(first: StrPath | Iterable[StrPath], more: Iterable[StrPath]) -> list[str]:
+    several = [first] if isinstance(first, str | bytes | os.PathLike) else first
+    paths = [os.fspath(each) for each in (*several, *more)]
+    if not paths:
+        raise InputError("expected at least one path to read")
+    return paths
 
 
 class _Spans:

@@ -2,35 +2,35 @@
 
 import atexit
 import json
-import math
 import sys
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from . import _native
 from ._errors import InputError
 
-_PATIENCE_SECONDS = 1.0
+# How long Relay's own barrier has before a marker is sent after it.
+_BARRIER_SECONDS = 1.0
+# How long a wait without a timeout bears a queue that stands still, perhaps because of the caller.
+_STALL_SECONDS = 30.0
+_MARKER_OBSERVERS = ("subscriber", "event_metadata_injector", "mark_sanitize_guardrail")
 
-# The latest event that any sink was given, and the thread on which Relay calls subscribers.
-_latest: object = None
-_relay_thread: int | None = None
+#: When a sink last took an event; infinite while one is taking it, which may wait for a full queue.
+last_progress = 0.0
 
 
 def as_json(event: Any) -> str | bytes:
     """The JSON text of an event object, a mapping or text."""
-    global _latest, _relay_thread
-    _latest = event
     if isinstance(event, str | bytes):
         return event
-    if hasattr(event, "to_json"):
-        _relay_thread = threading.get_ident()
-        return str(event.to_json())
     try:
+        if hasattr(event, "to_json"):
+            return str(event.to_json())
         return json.dumps(event, default=_plain)
-    except (TypeError, ValueError, RecursionError) as error:
+    except Exception as error:  # noqa: BLE001
         raise InputError(f"the event cannot be written as JSON: {error}") from None
 
 
@@ -38,39 +38,72 @@ def _plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
-def _is_inside_a_subscriber() -> bool:
-    # A thread that Python did not start is a "dummy" to it.
-    is_relays = threading.get_ident() == _relay_thread
-    return is_relays and threading.current_thread().name.startswith("Dummy-")
+def is_inside_a_subscriber() -> bool:
+    """Whether this is the thread that works through Relay's queue."""
+    # A thread that Python did not start is a "dummy" to it, and only the system knows its name.
+    if not threading.current_thread().name.startswith("Dummy-"):
+        return False
+    import ctypes
+
+    name = ctypes.create_string_buffer(64)
+    thread = ctypes.c_void_p(threading.get_ident())
+    ctypes.CDLL(None).pthread_getname_np(thread, name, ctypes.c_size_t(len(name)))
+    return name.value.startswith(b"nemo-relay-subs")
 
 
 def drain(timeout_millis: float | None = None) -> float | None:
     """Waits until Relay has handed over the events emitted so far. Returns the time left."""
-    subscribers = sys.modules.get("nemo_relay.subscribers")
-    if subscribers is None or _is_inside_a_subscriber():
+    if "nemo_relay.subscribers" not in sys.modules or is_inside_a_subscriber():
         return timeout_millis
-    deadline = time.monotonic() + (math.inf if timeout_millis is None else timeout_millis / 1000)
-    began = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() + 1))
+    relay = sys.modules["nemo_relay"]
+    began = time.monotonic()
     drained = threading.Event()
 
+    def seconds_left() -> float:
+        now = time.monotonic()
+        if timeout_millis is None:
+            return max(began, last_progress) + _STALL_SECONDS - now
+        return began + timeout_millis / 1000 - now
+
     def barrier() -> None:
-        try:
-            subscribers.flush()
-        finally:
-            drained.set()
+        relay.subscribers.flush()
+        drained.set()
 
     # On another thread, since Relay refuses to block one that runs an event loop.
     _native.call_in_thread(barrier)
-    seen = _latest
-    while not drained.wait(min(_PATIENCE_SECONDS, deadline - time.monotonic())):
-        if time.monotonic() >= deadline:
+    is_marked = False
+    while not drained.wait(min(_BARRIER_SECONDS, seconds_left())):
+        if seconds_left() <= 0:
             raise TimeoutError("events are still in NeMo Relay's queue")
-        # The barrier also waits for tool and LLM calls under way, which may be waiting for us.
-        # The queue is through as well if it has gone silent, or has reached later events.
-        if _latest is seen or getattr(_latest, "timestamp", "") >= began:
-            break
-        seen = _latest
-    return None if timeout_millis is None else (deadline - time.monotonic()) * 1000
+        if not is_marked:
+            # The barrier also waits for tool and LLM calls under way, which may be waiting for us.
+            _native.call_in_thread(lambda: _send_marker(relay, drained))
+            is_marked = True
+    return None if timeout_millis is None else seconds_left() * 1000
+
+
+def _send_marker(relay: Any, arrived: threading.Event) -> None:
+    """Queues a mark that nobody else sees. The queue keeps order, so its arrival is proof.
+
+    It needs a new thread, whose scope stack is empty, and for which alone the gates are shut.
+    """
+    thread = threading.get_ident()
+    gates = relay.runtime_registrations
+
+    def gate(*_: object) -> str | None:
+        return "spansink's own marker" if threading.get_ident() == thread else None
+
+    with ExitStack() as opening:
+        kinds = map(gates.RuntimeRegistrationKind, _MARKER_OBSERVERS)
+        for index, observer in enumerate(gates.list_runtime_registrations(kinds)):
+            name = f"spansink-{thread}-{index}"
+            gates.register_conditional_middleware_guardrail(
+                name, {observer.kind}, observer.effective_name, gate
+            )
+            opening.callback(gates.deregister_conditional_middleware_guardrail, name)
+        root = relay.scope.get_handle()
+        relay.scope_local.register_subscriber(root, "spansink", lambda _: arrived.set())
+        relay.scope.event("spansink.flush")
 
 
 atexit.register(drain)

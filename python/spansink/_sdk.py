@@ -59,7 +59,7 @@ class SinkSpanProcessor(SpanProcessor):
 
 
 class FileSpanExporter(SpanExporter):
-    """Writes one file, for those who bring their own processor. An export ends once it is durable.
+    """An SDK exporter that writes one file. `export` returns once its spans are durable.
 
     The SDK's `BatchSpanProcessor` drops spans in a burst; `Sink.span_processor` does not.
     """

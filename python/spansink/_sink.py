@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+import time
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from . import _native, _process, _relay
+from . import _native, _process, _relay, _workers
 from ._config import OpenTelemetryConfig
-from ._errors import LostError
+from ._errors import InputError, LostError
 from ._records import DestinationStats
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ class Sink:
         """Opens every destination. If one fails, no existing file has changed."""
         validated = []
         for given in configs:
-            several: Iterable[object] = given if isinstance(given, Iterable) else [given]
+            is_single = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+            several: Any = [given] if is_single else given
             for config in several:
                 if not isinstance(config, OpenTelemetryConfig):
                     raise TypeError(
@@ -38,7 +41,7 @@ class Sink:
                         'such as OpenTelemetryConfig.file_sink("traces")'
                     )
                 validated.append(config._validated())
-        self._sink = _native.Sink(validated, _process.is_worker())
+        self._start(validated, _process.is_worker())
 
     @classmethod
     def from_plugins_toml(cls, path: StrPath) -> Sink:
@@ -48,8 +51,12 @@ class Sink:
     @classmethod
     def _open(cls, configs: list[_native.Config], as_child: bool) -> Sink:
         sink = cls.__new__(cls)
-        sink._sink = _native.Sink(configs, as_child)
+        sink._start(configs, as_child)
         return sink
+
+    def _start(self, configs: list[_native.Config], as_child: bool) -> None:
+        self._sink = _native.Sink(configs, as_child)
+        _workers.note_sink(in_worker=_process.is_worker())
 
     def span_processor(self) -> SinkSpanProcessor:
         """A processor for `TracerProvider.add_span_processor`. It waits rather than drop a span."""
@@ -59,8 +66,17 @@ class Sink:
 
     def emit(self, event: object) -> None:
         """Projects one NeMo Relay event, given as an event object, a dict or JSON text."""
-        self._sink.emit(_relay.as_json(event))
-        self._settle_in_child()
+        _relay.last_progress = math.inf
+        try:
+            self._sink.emit(_relay.as_json(event))
+            self._settle_in_child()
+        except InputError as error:
+            # Relay only prints what a subscriber raises.
+            if _relay.is_inside_a_subscriber():
+                self._sink.count_lost(f"cannot convert an event from NeMo Relay: {error}")
+            raise
+        finally:
+            _relay.last_progress = time.monotonic()
 
     def write(self, request: bytes | str) -> None:
         """Queues the spans of an encoded OTLP `ExportTraceServiceRequest`, protobuf or JSON."""

@@ -69,6 +69,10 @@ impl Sink {
         py.detach(|| self.sink().emit(event)).map_err(raise)
     }
 
+    fn count_lost(&self, py: Python<'_>, cause: String) {
+        py.detach(|| self.sink().count_lost(&Error::new(ErrorKind::Input, cause)));
+    }
+
     fn write(&self, py: Python<'_>, request: &Bound<'_, PyAny>) -> PyResult<()> {
         let request = bytes_of(request)?;
         py.detach(|| self.sink().write(&request)).map_err(raise)

@@ -135,6 +135,8 @@ def test_a_configuration_is_shown_without_its_credentials():
 def test_a_sink_takes_only_configurations():
     with pytest.raises(TypeError, match="file_sink"):
         Sink("traces")
+    with pytest.raises(TypeError, match="not dict"):
+        Sink({"output_directory": "traces"})
     with pytest.raises(ValueError, match="at least one"):
         Sink([])
 

@@ -128,3 +128,13 @@ def test_the_files_of_other_tools_read_the_same_whole_and_streamed():
     for path in samples.glob("*.[jp]*"):
         whole = [repr(span.attributes) for span in read(path).spans]
         assert whole == [repr(span.attributes) for span in iter_spans(path)] != []
+
+
+def test_paths_may_come_as_a_list():
+    with file_sink("one") as sink:
+        tracer_of(sink.span_processor()).start_span("first").end()
+    write_run()
+    assert [span.name for span in read(sink.paths).spans] == ["first"]
+    assert len(list(iter_spans([*sink.paths, "traces"]))) == 5
+    with pytest.raises(ValueError, match="at least one path"):
+        read([])

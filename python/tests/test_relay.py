@@ -1,6 +1,7 @@
 """Real NeMo Relay, each time in a process of its own."""
 
 import json
+import textwrap
 import uuid
 from datetime import datetime, timezone
 from pathlib import Path
@@ -122,18 +123,133 @@ def test_odd_values_in_a_dict_do_not_cost_its_span():
     assert call.arguments == {"path": "a", "surrogate": "\ufffd", "nan": "NaN", "big": str(2**70)}
 
 
-def test_a_pool_task_that_flushes_keeps_its_events():
-    work = """
+WORKERS = {
+    "pool": "with context.Pool(2) as pool: pool.map(task, range(2))",
+    "executor": """
+        pool = ProcessPoolExecutor(2, context)
+        list(pool.map(task, range(2)))
+        for child in context.active_children(): child.kill()
+    """,
+    "process": """
+        for index in range(2):
+            child = context.Process(target=task, args=[index])
+            child.start(); child.join()
+    """,
+}
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize("workers", WORKERS)
+def test_scopes_that_ended_in_a_worker_are_not_lost(workers, method):
+    main = f"""
         import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+        context = multiprocessing.get_context("{method}")
         def task(index):
             work()
-            sink.flush()
 
-        with multiprocessing.get_context("fork").Pool(2) as pool:
-            pool.map(task, range(2))
+        if __name__ == "__main__":
+            exec({textwrap.dedent(WORKERS[workers])!r})
     """
-    python(script(SUBSCRIBE, work))
+    python(script(SUBSCRIBE, main))
     assert names_in() == ["step"] * 100
+
+
+def test_a_sink_that_a_pool_task_opens_loses_no_scopes():
+    main = f"""
+        import multiprocessing
+        def task():
+            exec({textwrap.dedent(SUBSCRIBE) + "work()"!r}, {{}})
+
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            pool.apply(task)
+    """
+    python(script(main))
+    assert names_in() == ["step"] * 50
+
+
+STALL = """
+    def stall(event):
+        if event.name == "stall":
+            time.sleep(2.2)
+    nemo_relay.subscribers.register("stall", stall)
+"""
+
+
+def test_a_flush_outlasts_a_subscriber_that_stalls():
+    work = "nemo_relay.scope.event('stall'); work(); sink.flush(); os._exit(0)"
+    python(script(SUBSCRIBE, STALL, work))
+    assert names_in().count("step") == 50
+
+
+def test_a_flush_in_a_tool_outlasts_a_stall_and_shows_nobody_an_event_of_its_own():
+    work = """
+        seen = set()
+        def sanitize(event, fields):
+            seen.add(event.name)
+            return fields
+        nemo_relay.subscribers.register("watch", lambda event: seen.add(event.name))
+        nemo_relay.guardrails.register_mark_sanitize("watch", 1, sanitize)
+
+        async def search(arguments):
+            scope = nemo_relay.scope.get_handle()
+            nemo_relay.scope_local.register_subscriber(scope, "own", lambda e: seen.add(e.name))
+            with nemo_relay.scope.scope("stall", nemo_relay.ScopeType.Agent):
+                work()
+            sink.flush()
+            print(len(read("traces").find("step")))
+            return nemo_relay.ToolExecutionResult({})
+
+        async def main():
+            await nemo_relay.tools.execute("search", {}, search)
+
+        asyncio.run(main())
+        nemo_relay.scope.event("later")
+        sink.shutdown()
+        print(*sorted(seen))
+    """
+    stall = STALL.replace('"stall":', '"stall" and event.scope_category == "start":')
+    assert python(script(SUBSCRIBE, stall, work)).stdout == "50\nlater search stall step\n"
+
+
+def test_a_flush_without_a_timeout_fails_when_relays_queue_stands_still():
+    work = """
+        import spansink
+        spansink._relay._STALL_SECONDS = 0.1
+        nemo_relay.subscribers.register("stuck", lambda event: time.sleep(60))
+        work()
+        try:
+            sink.flush()
+        except TimeoutError:
+            os._exit(7)
+    """
+    python(script(SUBSCRIBE, work), status=7)
+
+
+def test_a_subscriber_may_flush():
+    work = """
+        nemo_relay.subscribers.deregister("file")
+        nemo_relay.subscribers.register("own", lambda e: (sink.emit(e.to_dict()), sink.flush()))
+        work()
+        sink.shutdown(20_000)
+    """
+    assert python(script(SUBSCRIBE, work)).stderr == ""
+    assert names_in() == ["step"] * 50
+
+
+@pytest.mark.parametrize("event", ["Unwritable()", "{'kind': 'scope'}"], ids=["object", "dict"])
+def test_an_event_refused_inside_a_subscriber_fails_the_flush(event):
+    work = f"""
+        class Unwritable:
+            def to_json(self):
+                raise RuntimeError("no JSON")
+
+        nemo_relay.subscribers.register("own", lambda _: sink.emit({event}))
+        nemo_relay.scope.event("any")
+        sink.flush()
+    """
+    failure = python(script(SUBSCRIBE, work), status=1).stderr.splitlines()
+    assert any("LostError" in line and "cannot convert an event" in line for line in failure)
 
 
 def test_an_event_may_be_a_dict_text_or_bytes():
