@@ -6,7 +6,6 @@ relay.registerSubscriber('file', sink.emit);
 
 relay.popScope(relay.pushScope('planner', relay.ScopeType.Agent));
 
-await relay.flushSubscribers(); // Relay calls its subscribers later than it makes the events.
 relay.deregisterSubscriber('file');
 await sink.shutdown();
 console.log(`${sink.stats()[0].delivered} span`);

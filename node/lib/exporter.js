@@ -1,6 +1,7 @@
 'use strict';
 
 const { Channel } = require('./channel.js');
+const { refuseExtra } = require('./errors.js');
 const native = require('./native.js');
 const { optionsText } = require('./options.js');
 const { pushSpan } = require('./spans.js');
@@ -15,8 +16,12 @@ const FAILED = 1;
 class FileSpanExporter {
   #channel;
 
-  /** @param {FileSettings} settings */
-  constructor(settings) {
+  /**
+   * @param {FileSettings} settings
+   * @param {never[]} extra
+   */
+  constructor(settings, ...extra) {
+    refuseExtra('CONFIG', extra, "FileSpanExporter takes one file's settings");
     this.#channel = new Channel(native.openFile(optionsText(settings)));
   }
 

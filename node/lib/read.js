@@ -2,6 +2,7 @@
 
 // Builds a run from what `src/read.rs` packed, in the same order.
 
+const { refuseExtra } = require('./errors.js');
 const native = require('./native.js');
 const { pathText } = require('./options.js');
 const { Pages } = require('./pages.js');
@@ -12,16 +13,19 @@ const { Pages } = require('./pages.js');
 
 /**
  * @param {string | URL | readonly (string | URL)[]} paths
+ * @param {never[]} extra
  * @returns {Promise<Run>}
  */
-async function read(paths) {
+async function read(paths, ...extra) {
+  refuseExtra('INPUT', extra, 'read takes one path or one array of them');
   const pages = new Pages(await native.read([paths].flat().map(pathText)));
   const fields = () => /** @type {Fields} */ (pages.value());
   const [counts] = await pages.items(1, fields);
   const spans = await readSpans(pages, counts.spans);
   const traces = await pages.items(counts.traces, () => trace(pages, spans));
   const problems = await pages.items(counts.problems, () => problem(fields()));
-  return { spans, traces, problems, complete: counts.complete };
+  const { complete, skipped_records: skippedRecords, skipped_files: skippedFiles } = counts;
+  return { spans, traces, problems, complete, skippedRecords, skippedFiles };
 }
 
 /**

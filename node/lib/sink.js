@@ -3,25 +3,37 @@
 const { isUint8Array } = require('node:util/types');
 
 const { Channel } = require('./channel.js');
-const { failure } = require('./errors.js');
+const { failure, refuseExtra } = require('./errors.js');
 const { eventJson } = require('./event.js');
+const { Feed } = require('./feed.js');
 const native = require('./native.js');
 const { optionsText, pathText } = require('./options.js');
 const { SinkSpanProcessor } = require('./processor.js');
+const { admit } = require('./relay.js');
 
 /** @import { OpenTelemetryConfig } from '../types/index.js' */
 
 class Sink {
   #channel;
+  #feed;
 
-  /** @param {OpenTelemetryConfig | readonly OpenTelemetryConfig[] | native.Sink} config */
-  constructor(config) {
+  /**
+   * @param {OpenTelemetryConfig | readonly OpenTelemetryConfig[] | native.Sink} config
+   * @param {never[]} extra
+   */
+  constructor(config, ...extra) {
+    refuseExtra('CONFIG', extra, 'Sink takes one configuration or one array of them');
     const sink = config instanceof native.Sink ? config : native.open(optionsText(config));
-    this.#channel = new Channel(sink);
+    this.#feed = new Feed(sink.stats().map((stats) => stats.destination));
+    this.#channel = new Channel(sink, this.#feed);
   }
 
-  /** @param {string | URL} path */
-  static fromPluginsToml(path) {
+  /**
+   * @param {string | URL} path
+   * @param {never[]} extra
+   */
+  static fromPluginsToml(path, ...extra) {
+    refuseExtra('CONFIG', extra, 'fromPluginsToml takes one path');
     return new this(native.openPluginsToml(pathText(path)));
   }
 
@@ -33,8 +45,17 @@ class Sink {
     return new SinkSpanProcessor(this.#channel);
   }
 
+  // A getter, since a subscriber may never be called before the exit.
+  get emit() {
+    this.#feed.isUsed = true;
+    return this.#emit;
+  }
+
   /** @param {unknown} event */
-  emit = (event) => this.#channel.sink.emit(eventJson(event));
+  #emit = (event) => {
+    const json = eventJson(event);
+    if (admit(json)) this.#channel.sink.emit(json);
+  };
 
   /** @param {Uint8Array} request */
   write(request) {

@@ -56,11 +56,14 @@ impl PackedRun {
 
 fn pack(run: Run) -> Vec<Page> {
     let mut pages = Pages::default();
+    let skipped_files = run.skipped_files.iter().map(|path| path.to_string_lossy());
     pages.json(&json!({
         "spans": run.spans.len(),
         "traces": run.traces.len(),
         "problems": run.problems.len(),
         "complete": run.complete(),
+        "skipped_records": run.skipped_records,
+        "skipped_files": skipped_files.collect::<Vec<_>>(),
     }));
     let mut previous: Option<&ReadSpan> = None;
     for (read, node) in run.spans.iter().zip(&run.nodes) {

@@ -103,3 +103,12 @@ test('an exporter takes file settings only', (t) => {
   const options = { outputDirectory: scratch(t), serviceName: 'a', timeoutMillis: 5 };
   assert.throws(() => new FileSpanExporter(options), /serviceName, timeoutMillis do not apply/);
 });
+
+test('a second configuration outside an array is refused, and nothing is opened', (t) => {
+  const config = { outputDirectory: scratch(t) };
+  const refusal = { code: 'ERR_SPANSINK_CONFIG', message: /but got 2 arguments/ };
+  assert.throws(() => new Sink(config, config), refusal);
+  assert.throws(() => new FileSpanExporter(config, config), refusal);
+  assert.throws(() => Sink.fromPluginsToml('a.toml', 'b.toml'), refusal);
+  assert.deepEqual(readdirSync(config.outputDirectory), []);
+});

@@ -151,3 +151,17 @@ test('what cannot be read rejects, and names the cause', async (t) => {
     await assert.rejects(read(paths), { code: 'ERR_SPANSINK_INPUT' });
   }
 });
+
+test('a run lists the files and counts the records that it skipped', async (t) => {
+  const file = await record(t, (tracer) => endSpans(tracer, 1));
+  fs.appendFileSync(file, '{"resourceLogs":[{}]}\n');
+  const notes = join(file, '..', 'notes.json');
+  fs.writeFileSync(notes, '{"score":1}\n');
+  const { spans, skippedFiles, skippedRecords } = await read(join(file, '..'));
+  assert.deepEqual([spans.length, skippedFiles, skippedRecords], [1, [notes], 1]);
+});
+
+test('a second path outside an array is refused', async (t) => {
+  const file = await record(t, (tracer) => endSpans(tracer, 1));
+  await assert.rejects(read(file, file), { code: 'ERR_SPANSINK_INPUT', message: /one array/ });
+});

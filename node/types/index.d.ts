@@ -45,7 +45,10 @@ export class Sink {
   /** Queues the spans of an encoded OTLP request. */
   write(request: Uint8Array): void;
 
-  /** Resolves when every span so far is durable. Rejects if any was lost since the last flush. */
+  /**
+   * Resolves when every span so far is durable, those still in Relay's queue included. Rejects if
+   * any was lost since the last flush.
+   */
   flush(): Promise<void>;
 
   /** Flushes and releases the destinations. Rejects if any span was ever lost. */
@@ -72,7 +75,7 @@ export interface ExportResult {
 }
 
 /**
- * The SDK's `SpanExporter` for one file, for those who bring their own processor. The SDK's batch
+ * Writes to one file the batches that a span processor of your choice hands it. The SDK's batch
  * processor drops spans when its queue is full; {@link Sink.spanProcessor} never does.
  */
 export class FileSpanExporter {

@@ -14,6 +14,10 @@ export interface Run {
   problems: Problem[];
   /** Whether there are no problems. */
   complete: boolean;
+  /** How many records held logs, metrics or profiles instead of spans. */
+  skippedRecords: number;
+  /** The files in a directory that were left out because they are not trace files. */
+  skippedFiles: string[];
 }
 
 export interface Span {
