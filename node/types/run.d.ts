@@ -115,7 +115,8 @@ export interface Problem {
     | 'parent_cycle'
     | 'repeated_span_id'
     | 'dropped_counts'
-    | 'unfinished_span';
+    | 'unfinished_span'
+    | 'no_spans';
   message: string;
   path: string;
   /** The record's line, counted from 1, if the file is JSON. */

@@ -42,3 +42,14 @@ def test_the_documented_scorer_scores_the_demo(tmp_path):
     lines = subprocess.check_output([examples / "score"], cwd=tmp_path, text=True).splitlines()
     assert lines[:3] == ["search_trains: ok", "get_weather: rate limited", "get_weather: ok"]
     assert (len(lines), lines[-1]) == (6, "198 tokens")
+
+
+def test_a_run_without_any_span_is_incomplete(tmp_path):
+    (tmp_path / "killed.jsonl").touch()
+    result = spansink("check", "--json", tmp_path)
+    [problem] = json.loads(result.stdout)["problems"]
+    assert (result.returncode, problem["kind"]) == (1, "no_spans")
+    assert problem["path"] == str(tmp_path / "killed.jsonl")
+    assert spansink("check", "-", input=line().encode()).returncode == 1
+    write(tmp_path / "other.jsonl", span(1))
+    assert spansink("check", tmp_path).returncode == 0

@@ -84,3 +84,13 @@ def test_a_span_that_otlp_cannot_hold_is_named_and_costs_no_other(tmp_path, outp
 def test_protobuf_is_not_printed_to_a_terminal(tmp_path):
     source = write(tmp_path / "in.jsonl", span(1))
     assert "redirect" in on_terminal("convert", source, "-o", "-", "--format", "proto")
+
+
+def test_the_outputs_name_never_belies_its_content(tmp_path):
+    source = write(tmp_path / "in.jsonl", span(1))
+    result = spansink("convert", source, "-o", tmp_path / "out.jsonl.GZ")
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [source])
+    assert b"does not compress" in result.stderr
+    spansink("convert", source, "-o", tmp_path / "out.binpb")
+    record = (tmp_path / "out.binpb").read_bytes()
+    assert int.from_bytes(record[:4], "big") == len(record) - 4

@@ -43,7 +43,8 @@ def test_filters_keep_one_trace_or_the_paths_to_errors(trace):
     assert re.findall(r"step \d", shown(trace, "--errors")) == ["step 1", "step 2", "step 3"]
     assert re.findall(r"step \d", shown(trace, "--trace", "ABAB")) == ["step 9"]
     assert shown(trace, "--trace", "ab", "--errors") == "no errors in 1 trace\n"
-    assert spansink("show", trace, "--trace", "ff").returncode == 2
+    result = spansink("show", trace, "--trace", "ff")
+    assert result.returncode == 2 and b"no spans" not in result.stderr
 
 
 def test_attributes_are_shown_on_request(trace):

@@ -224,3 +224,31 @@ def test_a_pipe_is_projected_as_it_comes_and_a_signal_writes_its_open_scopes(her
         "n1": True,
         "n2": False,
     }
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"[[components]]\n" * 300, "line 1: the event is not JSON"),
+        (b'{"score":1}\n', "has no `kind`"),
+        (gzip.compress(scope(2), mtime=0), "gzip -dc"),
+        (json.dumps(json.loads(event("start", 2)), indent=2).encode(), "jq -c"),
+        (b"[" + event("start", 2).strip() + b"]", "jq -c"),
+        (b"[\n" + event("start", 2).strip() + b",\n" + event("end", 2) + b"]", "jq -c"),
+    ],
+    ids=range(6),
+)
+def test_input_without_events_gets_one_error_and_overwrites_nothing(here, content, cause):
+    run(here, scope(1))
+    (here / "wrong").write_bytes(content)
+    for result in [project(here, "wrong"), project(here, "-", input=content)]:
+        [message] = result.stderr.decode().splitlines()
+        assert result.returncode == 2 and cause in message
+        assert written(here).keys() == {"n1"}
+
+
+def test_lines_before_the_first_event_are_reported_and_an_empty_input_is_fine(here):
+    status, messages = run(here, b"[INFO] starting\n" * 102 + scope(1))
+    assert (status, written(here).keys()) == (1, {"n1"})
+    assert "line 100:" in messages and "2 more malformed lines" in messages
+    assert (run(here, b"\n")[0], written(here)) == (0, {})

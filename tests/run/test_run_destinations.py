@@ -4,12 +4,16 @@ import os
 import resource
 import socket
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import grpc
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from runs import (
     PROGRAMS,
+    PROTOBUF,
     ExportTraceServiceRequest,
     Receiver,
     encoded,
@@ -159,3 +163,48 @@ def test_an_endpoint_beside_a_file_does_not_delay_answers_but_can_fail_the_run()
             result = receiver.finish()
     assert (result.status, names()) == (1, ["once"])
     assert f"0 spans sent to {url}" in result.stderr and ", 1 lost: " in result.stderr
+
+
+@pytest.mark.parametrize("program", ["./script", "script"])
+@pytest.mark.parametrize("shebang", ["#! /missing/python -u\n", "#!/bin/sh\r\n", "#!./script\n"])
+def test_a_script_without_its_interpreter_overwrites_nothing(program, shebang):
+    Path("script").write_text(shebang)
+    Path("script").chmod(0o700)
+    Path("old.jsonl").write_text("{}\n")
+    options = write_config('output_directory = "."\nfilename = "old.jsonl"\nmode = "overwrite"')
+    result = run([program], options=options, env={"PATH": os.getcwd()})
+    assert (result.status, Path("old.jsonl").read_text()) == (2, "{}\n")
+    assert "its interpreter" in result.stderr
+
+
+@pytest.mark.parametrize(("status", "rejected"), [(200, 1), (400, 3), (401, 3)])
+def test_what_a_collector_rejects_is_a_partial_success_and_a_loss(status, rejected):
+    answer = ExportTraceServiceResponse(partial_success={"rejected_spans": 1}).SerializeToString()
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(status)
+            self.send_header("Content-Type", PROTOBUF)
+            self.send_header("Content-Length", len(answer))
+            self.end_headers()
+            self.wfile.write(answer)
+
+    with HTTPServer(("127.0.0.1", 0), Collector) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        settings = f'endpoint = "http://127.0.0.1:{server.server_port}"'
+        receiver = Receiver(options=write_config(endpoint=settings))
+        response = receiver.post(encoded("a", "b", "c"))
+    assert response.status == 200
+    partial = ExportTraceServiceResponse.FromString(response.body).partial_success
+    result = receiver.finish()
+    assert (partial.rejected_spans, result.status) == (rejected, 1)
+    assert result.stderr.count("lost") == 1 and f", {rejected} lost: " in result.stderr
+
+
+def test_a_collector_that_took_nothing_and_may_recover_causes_a_retry():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings = f'endpoint = "http://127.0.0.1:{silent.getsockname()[1]}"\ntimeout_millis = 100'
+        receiver = Receiver(options=write_config(endpoint=settings))
+        assert receiver.post(encoded("a", "b")).status == 503
+        assert ", 2 lost: " in receiver.finish().stderr

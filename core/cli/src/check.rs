@@ -16,7 +16,8 @@ use crate::terminal::{self, BAD, DOUBTFUL, GOOD, count, safe};
 /// Say whether the evidence is whole
 ///
 /// Names each torn tail, damaged record, missing parent or root, parent cycle, repeated span id,
-/// dropped count and unfinished span, with its place. Exits with 1 if there is any.
+/// dropped count and unfinished span, with its place. Exits with 1 if there is any, or if
+/// there is no span at all.
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]

@@ -17,6 +17,10 @@ use crate::output::{Format, resolve_directory};
 use crate::status::Status;
 use crate::terminal::{self, DataOutput, count};
 
+const COMPRESSED_EXTENSIONS: [&str; 9] = [
+    "gz", "gzip", "tgz", "zst", "zstd", "xz", "bz2", "lz4", "zip",
+];
+
 /// Merge trace files and rewrite them as standard OTLP
 ///
 /// Records are split at 1 MiB. The output file appears only once it is whole and synced to disk.
@@ -28,7 +32,7 @@ pub struct Convert {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: PathBuf,
-    /// The output's format [default: proto if FILE ends in .pb, else json_lines]
+    /// The output's format [default: proto if FILE ends in .pb or .binpb, else json_lines]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Replace FILE if it exists. An input is never replaced
@@ -38,11 +42,18 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self) -> anyhow::Result<Status> {
-        let is_named_proto = self
-            .output
-            .extension()
-            .is_some_and(|last| last.eq_ignore_ascii_case("pb"));
-        let format = match (self.format, is_named_proto) {
+        let has_extension = |extensions: &[&str]| {
+            let last = self.output.extension().unwrap_or_default();
+            extensions
+                .iter()
+                .any(|each| last.eq_ignore_ascii_case(each))
+        };
+        ensure!(
+            !has_extension(&COMPRESSED_EXTENSIONS),
+            "{:?} is named as a compressed file, and spansink does not compress; pipe `-o -` to a compressor",
+            self.output
+        );
+        let format = match (self.format, has_extension(&["pb", "binpb"])) {
             (Some(format), _) => format.into(),
             (None, true) => OtlpFileFormat::Proto,
             (None, false) => OtlpFileFormat::JsonLines,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, ValueHint};
-use spansink::read::{Item, ReadSpan, Reader, Record, Run, Skipped};
+use spansink::read::{Item, ProblemKind, ReadSpan, Reader, Record, Run, Skipped};
 
 use crate::progress::Progress;
 use crate::status::Status;
@@ -65,18 +65,18 @@ pub fn stream<T: Send + 'static>(
     prepare: impl Fn(Record) -> T + Send + Sync + 'static,
     mut consume: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<Status> {
-    let mut reader = reader.map_records(move |record| (record.is_empty(), prepare(record)));
+    let mut reader = reader.map_records(prepare);
     let progress = action.map_or_else(Progress::hidden, |action| {
         Progress::new(action, reader.total_bytes())
     });
-    let (mut status, mut has_span, mut other_records, mut other_files) =
-        (Status::FINE, false, 0, Vec::new());
+    let (mut status, mut other_records, mut other_files) = (Status::FINE, 0, Vec::new());
     while let Some(item) = reader.next() {
         progress.set(reader.bytes_read());
         match item? {
-            Item::Record((is_empty, record)) => {
-                has_span |= !is_empty;
-                consume(record)?;
+            Item::Record(record) => consume(record)?,
+            // These commands pass spans on, and none has been left behind.
+            Item::Problem(problem) if problem.kind == ProblemKind::NoSpans => {
+                progress.suspend(|| terminal::warn("found no spans"));
             }
             Item::Problem(problem) => {
                 status = Status::PROBLEMS;
@@ -87,7 +87,7 @@ pub fn stream<T: Send + 'static>(
         }
     }
     drop(progress);
-    warn_of_gaps(has_span, other_records, &other_files);
+    warn_of_gaps(other_records, &other_files);
     Ok(status)
 }
 
@@ -108,15 +108,11 @@ pub fn gather<N: Send + 'static>(
         spans
     })?;
     drop(progress);
-    warn_of_gaps(
-        !run.spans.is_empty(),
-        run.skipped_records,
-        &run.skipped_files,
-    );
+    warn_of_gaps(run.skipped_records, &run.skipped_files);
     Ok(run)
 }
 
-fn warn_of_gaps(has_span: bool, other_records: u64, other_files: &[PathBuf]) {
+fn warn_of_gaps(other_records: u64, other_files: &[PathBuf]) {
     if other_records > 0 {
         terminal::warn(format_args!(
             "skipped {} of logs or metrics",
@@ -128,8 +124,5 @@ fn warn_of_gaps(has_span: bool, other_records: u64, other_files: &[PathBuf]) {
         terminal::warn(format_args!(
             "skipped {files} with no OTLP, such as {first:?}"
         ));
-    }
-    if !has_span {
-        terminal::warn("found no spans");
     }
 }

@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 
 use status::Status;
 
-/// Keeps OpenTelemetry traces on local disk as standard OTLP.
+/// Capture, inspect and forward OTLP trace files
 #[derive(Parser)]
 #[command(
     name = "spansink",

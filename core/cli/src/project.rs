@@ -13,13 +13,17 @@ use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use spansink::read::foreign_encoding;
-use spansink::{ErrorKind, MAX_INPUT_BYTES, OpenTelemetryConfig, Sink, TraceDestination};
+use spansink::{
+    ErrorKind, MAX_INPUT_BYTES, OpenTelemetryConfig, Sink, TraceDestination, check_event,
+};
 
 use crate::progress::Progress;
 use crate::status::Status;
 use crate::terminal::{self, count};
 
 const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
+/// How many of the malformed lines before the first event are named.
+const MOST_HELD_FAULTS: usize = 100;
 
 /// Turn NeMo Relay's recorded events into traces
 ///
@@ -38,10 +42,12 @@ impl Project {
     pub fn run(self) -> anyhow::Result<Status> {
         let configs = OpenTelemetryConfig::from_plugins_toml(&self.config)?;
         // First, so that the wrong input overwrites nothing.
-        let input = Input::open(&self.events)?;
+        let mut input = Input::open(&self.events)?;
+        input.refuse_other_formats()?;
         input.refuse_as_destination(&configs)?;
+        let status = input.find_first_event()?;
         let sink = Sink::open(configs)?;
-        let status = input.project_until_stopped(sink.clone());
+        let status = input.project_until_stopped(sink.clone(), status);
         let delivery = sink.shutdown();
         summarise(&sink);
         delivery?;
@@ -53,6 +59,10 @@ struct Input {
     name: String,
     metadata: Metadata,
     reader: BufReader<File>,
+    /// The current line, which is empty at the end of the input.
+    line: Vec<u8>,
+    line_number: u64,
+    bytes_read: u64,
 }
 
 impl Input {
@@ -66,16 +76,49 @@ impl Input {
         let file = file.with_context(|| format!("cannot read {name}"))?;
         let metadata = file.metadata()?;
         let reader = BufReader::with_capacity(256 << 10, file);
-        let mut input = Self {
+        Ok(Self {
             name,
             metadata,
             reader,
-        };
-        // A pipe may stay silent for long, and a faulty destination should be named at once.
-        if input.metadata.is_file() || input.metadata.is_dir() {
-            input.refuse_other_formats()?;
+            line: Vec::new(),
+            line_number: 0,
+            bytes_read: 0,
+        })
+    }
+
+    /// Stops at the first event, or at the end of an empty input. Any other input is refused.
+    fn find_first_event(&mut self) -> anyhow::Result<Status> {
+        self.advance()?;
+        let first = self.text().trim_ascii();
+        if matches!(first, b"{" | b"[") || first.starts_with(b"[{") {
+            bail!(
+                "{} is a JSON array or is pretty-printed, but events go one to a line; \
+                 pass it through `jq -c 'arrays[], objects'` first",
+                self.name
+            );
         }
-        Ok(input)
+        let (mut faults, mut unnamed) = (Vec::new(), 0_u64);
+        while !self.line.is_empty()
+            && let Err(error) = check_event(self.text())
+        {
+            match faults.len() {
+                MOST_HELD_FAULTS => unnamed += 1,
+                _ => faults.push(self.describe(&error)),
+            }
+            self.advance()?;
+        }
+        if let Some(first) = faults.first().filter(|_| self.line.is_empty()) {
+            bail!("found none of Relay's events; {first}");
+        }
+        faults.iter().for_each(terminal::error);
+        if unnamed > 0 {
+            let lines = count(unnamed, "more malformed line");
+            terminal::error(format_args!(
+                "{}: {lines} before the first event",
+                self.name
+            ));
+        }
+        Ok(Status::PROBLEMS.when(!faults.is_empty()))
     }
 
     fn refuse_other_formats(&mut self) -> anyhow::Result<()> {
@@ -109,11 +152,11 @@ impl Input {
     }
 
     /// A followed file never ends, so a signal must still let the sink shut down.
-    fn project_until_stopped(self, sink: Sink) -> anyhow::Result<Status> {
+    fn project_until_stopped(self, sink: Sink, status: Status) -> anyhow::Result<Status> {
         let mut signals = Signals::new(STOP_SIGNALS)?;
         let waiting = signals.handle();
         let reading = thread::spawn(move || {
-            let status = self.project(&sink);
+            let status = self.project(&sink, status);
             waiting.close();
             status
         });
@@ -127,39 +170,52 @@ impl Input {
         }
     }
 
-    fn project(mut self, sink: &Sink) -> anyhow::Result<Status> {
-        self.refuse_other_formats()?;
+    /// Projects the current line and all that follow.
+    fn project(mut self, sink: &Sink, mut status: Status) -> anyhow::Result<Status> {
         let length = self.metadata.is_file().then_some(self.metadata.len());
         let progress = Progress::new("projecting", length);
-        let (name, mut line, mut done, mut status) = (self.name, Vec::new(), 0, Status::FINE);
-        for number in 1_u64.. {
-            let length = read_line(&mut self.reader, &mut line);
-            match length.with_context(|| format!("cannot read {name}"))? {
-                0 => break,
-                length => done += length as u64,
-            }
-            progress.set(done);
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-            let text = text.strip_suffix(b"\n").unwrap_or(text);
-            if text.trim_ascii().is_empty() && text.len() <= MAX_INPUT_BYTES {
-                continue;
-            }
-            match sink.emit(text) {
+        while !self.line.is_empty() {
+            progress.set(self.bytes_read);
+            match sink.emit(self.text()) {
                 Err(error) if error.kind() == ErrorKind::Input => {
                     status = Status::PROBLEMS;
-                    let is_torn = !line.ends_with(b"\n") && line.len() <= MAX_INPUT_BYTES;
-                    let hint = if is_torn {
-                        "; the last line seems torn"
-                    } else {
-                        ""
-                    };
-                    let message = format!("{name}, line {number}: {error}{hint}");
-                    progress.suspend(|| terminal::error(message));
+                    progress.suspend(|| terminal::error(self.describe(&error)));
                 }
                 result => result?,
             }
+            self.advance()?;
         }
         Ok(status)
+    }
+
+    /// Moves to the next line that is not blank.
+    fn advance(&mut self) -> anyhow::Result<()> {
+        loop {
+            let length = read_line(&mut self.reader, &mut self.line);
+            let length = length.with_context(|| format!("cannot read {}", self.name))?;
+            self.bytes_read += length as u64;
+            self.line_number += 1;
+            let text = self.text();
+            if length == 0 || !text.trim_ascii().is_empty() || text.len() > MAX_INPUT_BYTES {
+                return Ok(());
+            }
+        }
+    }
+
+    fn text(&self) -> &[u8] {
+        let line = &self.line;
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        text.strip_suffix(b"\n").unwrap_or(text)
+    }
+
+    fn describe(&self, error: &spansink::Error) -> String {
+        let is_torn = !self.line.ends_with(b"\n") && self.line.len() <= MAX_INPUT_BYTES;
+        let hint = if is_torn {
+            "; the last line seems torn"
+        } else {
+            ""
+        };
+        format!("{}, line {}: {error}{hint}", self.name, self.line_number)
     }
 }
 

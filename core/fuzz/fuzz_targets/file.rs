@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(
         run.problems
             .iter()
-            .all(|problem| problem.place.offset < bytes.len() as u64)
+            .all(|problem| problem.place.offset < bytes.len().max(1) as u64)
     );
 
     let summaries = run.traces.iter().map(|trace| run.summary(trace));

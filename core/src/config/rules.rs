@@ -86,6 +86,11 @@ fn check_file(file: &OtlpFileSinkSettings, named_by_filename: bool, report: &mut
         .any(|part| part == Component::ParentDir)
     {
         report.refuse("output_directory", "must not contain `..`");
+    } else if file.output_directory.starts_with("~") {
+        report.refuse(
+            "output_directory",
+            "must not begin with `~`, which is not expanded; write the home directory out, or use `./~` for a directory of that name",
+        );
     }
     let Some(name) = file.path.as_deref().filter(|_| named_by_filename) else {
         return;

@@ -117,10 +117,15 @@ fn choice(value: &Value, choices: &[Value], report: &mut Report) -> Option<Value
 
 fn users_table(table: &Map<String, Value>, schema: &Value, report: &mut Report) -> Value {
     let entries = table.iter().map(|(key, value)| {
-        (
-            key,
-            report.at(&**key, |report| member(value, schema, report)),
-        )
+        let value = report.at(&**key, |report| {
+            // TOML reads `a.b = "c"` as a table `a`.
+            if value.is_object() && schema["type"] == "string" {
+                report.add(r#"must be a string, not a table; put a key that has dots in quotes, as in "a.b""#);
+                return blank(schema);
+            }
+            member(value, schema, report)
+        });
+        (key, value)
     });
     entries.collect()
 }

@@ -65,14 +65,14 @@ impl Endpoint {
             Err(failure) => failure,
         };
         match failure.fault {
-            Fault::Refused => tally.lose(spans, &self.error(&failure)),
+            Fault::Refused => tally.reject(spans, &self.error(&failure)),
             Fault::TooLarge => match split::halves(request) {
                 Ok(halves) => {
                     for (half, spans) in halves {
                         self.export(&half, spans, tally);
                     }
                 }
-                Err(span) => tally.lose(spans, &self.error(&failure).at(span)),
+                Err(span) => tally.reject(spans, &self.error(&failure).at(span)),
             },
             _ => {
                 // It answered a probe and then kept spans waiting: such tries must stay rare.
@@ -101,7 +101,7 @@ impl Endpoint {
         tally.deliver(spans - rejected);
         if rejected > 0 {
             let message = format!("{address} rejected part of a request{remark}");
-            tally.lose(rejected, &Error::new(ErrorKind::Io, message));
+            tally.reject(rejected, &Error::new(ErrorKind::Io, message));
         } else if !remark.is_empty() && !self.has_warned {
             self.has_warned = true;
             warn(format_args!(

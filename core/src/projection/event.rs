@@ -172,3 +172,8 @@ fn required<'a, T>(
 fn malformed(fault: String) -> Error {
     Error::new(ErrorKind::Input, format!("the event {fault}"))
 }
+
+/// Fails, as [`Sink::emit`](crate::Sink::emit) would, unless `text` is one of NeMo Relay's events.
+pub fn check_event(text: &[u8]) -> Result<()> {
+    Event::parse(&Arena::new(), text).map(drop)
+}

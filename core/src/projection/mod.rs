@@ -24,6 +24,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::counts::EventCounts;
+pub use self::event::check_event;
 pub(crate) use self::event::{Event, Kind};
 pub(crate) use self::json::Arena;
 pub(crate) use self::packed::{PackedSpan, Unpacker};

@@ -84,7 +84,7 @@ impl Listing {
         Ok(())
     }
 
-    /// Leaves out hidden entries, and does not follow links to directories.
+    /// Leaves out hidden directories, and does not follow links to directories.
     fn add_directory(&mut self, directory: &Path) -> Result<usize> {
         let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(unreadable(directory))?;
@@ -93,14 +93,10 @@ impl Listing {
         for entry in entries {
             let (path, name) = (entry.path(), entry.file_name());
             let name = name.to_string_lossy();
-            if name.starts_with('.') {
+            if is_by_product(&name) {
                 continue;
             }
-            let is_trace_name = name.contains(".json.")
-                || name
-                    .split('.')
-                    .skip(1)
-                    .any(|part| TRACE_EXTENSIONS.contains(&&*part.to_lowercase()));
+            let is_trace_name = is_trace_name(&name);
             let role = if is_trace_name {
                 Role::Traces
             } else {
@@ -111,7 +107,10 @@ impl Listing {
                     self.add_file(&path, &metadata, role);
                     files += 1;
                 }
-                Ok(_) if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                Ok(_)
+                    if !name.starts_with('.')
+                        && entry.file_type().is_ok_and(|kind| kind.is_dir()) =>
+                {
                     files += self.add_directory(&path)?
                 }
                 Err(cause) if is_trace_name || cause.kind() != io::ErrorKind::NotFound => {
@@ -136,4 +135,21 @@ impl Listing {
             });
         }
     }
+}
+
+/// What `spansink convert`, editors and macOS keep beside a file. It may hold a copy of its spans.
+fn is_by_product(name: &str) -> bool {
+    let is_draft = |rest: &str| rest.bytes().all(|byte| b"0123456789-".contains(&byte));
+    name.strip_prefix(".spansink-").is_some_and(is_draft)
+        || name.strip_prefix('.').is_some_and(|rest| {
+            rest.starts_with(['#', '_']) || rest.ends_with(".swp") || rest.ends_with(".swo")
+        })
+}
+
+/// Relay's recorded events often lie beside the traces, and are not among them.
+fn is_trace_name(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut extensions = name.split('.').skip(1);
+    !name.contains(".atof.jsonl")
+        && (name.contains(".json.") || extensions.any(|part| TRACE_EXTENSIONS.contains(&part)))
 }

@@ -62,6 +62,8 @@ pub enum ProblemKind {
     DroppedCounts,
     /// A span was still open when it was written.
     UnfinishedSpan,
+    /// The whole input holds no span, and no damage explains that.
+    NoSpans,
 }
 
 impl ProblemKind {
@@ -76,6 +78,7 @@ impl ProblemKind {
             Self::RepeatedSpanId => "repeated_span_id",
             Self::DroppedCounts => "dropped_counts",
             Self::UnfinishedSpan => "unfinished_span",
+            Self::NoSpans => "no_spans",
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::block::Entry;
 use super::input::{Input, Listing, Role};
@@ -19,7 +20,7 @@ const MOST_FOREIGN_BYTES: u64 = 8 << 20;
 pub enum Item<T = Record> {
     /// A request.
     Record(T),
-    /// A torn tail or a damaged record. The other kinds of problem take a [`Run`](super::Run).
+    /// A torn tail, a damaged record, or the lack of any span. The other kinds take a [`Run`](super::Run).
     Problem(Problem),
     /// Something that holds no spans.
     Skipped(Skipped),
@@ -40,7 +41,10 @@ pub struct Reader<T = Record> {
     ready: VecDeque<Item<T>>,
     file: FileState,
     bytes_read: u64,
-    has_trace_file: bool,
+    first_trace_file: Option<Arc<Path>>,
+    /// Set by the decoding threads, since a mapped record may no longer tell.
+    has_span: Arc<AtomicBool>,
+    has_problem: bool,
     is_done: bool,
 }
 
@@ -60,16 +64,13 @@ impl Reader {
         paths
             .into_iter()
             .try_for_each(|path| listing.add(path.as_ref()))?;
-        Ok(Self::new(Pipeline::new(
-            listing.inputs,
-            Arc::new(|record| record),
-        )))
+        Ok(Self::new(listing.inputs, |record| record))
     }
 
     /// Reads any stream of bytes. `name` stands for it in places and messages.
     pub fn from_stream(name: impl AsRef<Path>, stream: impl Read + Send + Sync + 'static) -> Self {
         let inputs = vec![Input::stream(name.as_ref(), stream)];
-        Self::new(Pipeline::new(inputs, Arc::new(|record| record)))
+        Self::new(inputs, |record| record)
     }
 
     /// Has the decoding threads also apply `map` to each record. The order stays as it is.
@@ -82,18 +83,28 @@ impl Reader {
         map: impl Fn(Record) -> T + Send + Sync + 'static,
     ) -> Reader<T> {
         assert_eq!(self.bytes_read, 0, "map_records comes before reading");
-        Reader::new(Pipeline::new(self.pipeline.inputs, Arc::new(map)))
+        Reader::new(self.pipeline.inputs, map)
     }
 }
 
 impl<T: Send + 'static> Reader<T> {
-    fn new(pipeline: Pipeline<T>) -> Self {
+    fn new(inputs: Vec<Input>, map: impl Fn(Record) -> T + Send + Sync + 'static) -> Self {
+        let has_span = Arc::new(AtomicBool::new(false));
+        let found = has_span.clone();
+        let map = move |record: Record| {
+            if !found.load(Ordering::Relaxed) && !record.is_empty() {
+                found.store(true, Ordering::Relaxed);
+            }
+            map(record)
+        };
         Self {
-            pipeline,
+            pipeline: Pipeline::new(inputs, Arc::new(map)),
             ready: VecDeque::new(),
             file: FileState::default(),
             bytes_read: 0,
-            has_trace_file: false,
+            first_trace_file: None,
+            has_span,
+            has_problem: false,
             is_done: false,
         }
     }
@@ -116,7 +127,16 @@ impl<T: Send + 'static> Reader<T> {
     /// Takes in one more block, and returns whether there was one.
     fn advance(&mut self) -> Result<bool> {
         let Some((extent, entries)) = self.pipeline.next().transpose()? else {
-            if self.has_trace_file {
+            if let Some(path) = self.first_trace_file.take() {
+                if !self.has_span.load(Ordering::Relaxed) && !self.has_problem {
+                    let message = "nothing was recorded, or the run ended before its first write";
+                    let problem = Problem::in_file(
+                        ProblemKind::NoSpans,
+                        Place::start_of(path),
+                        message.into(),
+                    );
+                    self.ready.push_back(Item::Problem(problem));
+                }
                 return Ok(false);
             }
             let found = self
@@ -162,16 +182,20 @@ impl<T: Send + 'static> Reader<T> {
             )
         });
         match file.foreign.into_iter().next().or(emptiness) {
-            _ if file.is_otlp => self.has_trace_file = true,
-            _ if input.role == Role::Perhaps => self
-                .ready
-                .push_back(Item::Skipped(Skipped::File(input.path.clone()))),
+            _ if file.is_otlp => {}
+            _ if input.role == Role::Perhaps => {
+                let skipped = Skipped::File(input.path.clone());
+                self.ready.push_back(Item::Skipped(skipped));
+                return Ok(());
+            }
             Some(problem) => {
                 return Err(Error::new(ErrorKind::Input, problem.message).at(problem.place));
             }
             // A sink that was given no span leaves an empty file.
-            None => self.has_trace_file = true,
+            None => {}
         }
+        self.first_trace_file
+            .get_or_insert_with(|| input.path.clone());
         Ok(())
     }
 }
@@ -187,6 +211,8 @@ impl<T: Send + 'static> Iterator for Reader<T> {
                 return Some(Err(error));
             }
         }
-        self.ready.pop_front().map(Ok)
+        let item = self.ready.pop_front()?;
+        self.has_problem |= matches!(item, Item::Problem(_));
+        Some(Ok(item))
     }
 }

@@ -25,6 +25,9 @@ pub struct DestinationStats {
     /// Those of the lost spans that were delivered until their file was deleted or truncated.
     #[serde(skip)]
     pub revoked: u64,
+    /// Those of the lost spans that an endpoint refused, and that must not be sent again.
+    #[serde(skip)]
+    pub rejected: u64,
     /// Why the first of them was lost.
     pub first_cause: Option<String>,
 }
@@ -41,6 +44,7 @@ struct Counts {
     delivered: u64,
     lost: u64,
     revoked: u64,
+    rejected: u64,
     /// How many of the lost spans a flush has reported.
     reported: u64,
     first_cause: Option<Error>,
@@ -75,6 +79,7 @@ impl Ledger {
             delivered: counts.delivered,
             lost: counts.lost,
             revoked: counts.revoked,
+            rejected: counts.rejected,
             first_cause: counts.first_cause.as_ref().map(Error::to_string),
         }
     }
@@ -159,6 +164,12 @@ impl Tally<'_> {
     pub(crate) fn lose(&mut self, spans: u64, cause: &Error) {
         self.open -= spans;
         self.ledger.lose(spans, cause);
+    }
+
+    /// A loss that no retry could mend.
+    pub(crate) fn reject(&mut self, spans: u64, cause: &Error) {
+        lock(&self.ledger.counts).rejected += spans;
+        self.lose(spans, cause);
     }
 
     /// Spans delivered in earlier rounds are gone.

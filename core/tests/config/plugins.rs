@@ -347,3 +347,12 @@ proptest! {
         prop_assert_eq!(problems(&document(&options).1).is_empty(), from_json.is_ok());
     }
 }
+
+#[test]
+fn a_tilde_and_an_unquoted_dotted_key_get_advice() {
+    let directory = |path| problems(&SINK.replace("'out'", path)).concat();
+    assert!(directory("'~/tr'").contains("write the home directory out"));
+    assert_eq!(directory("'./~'") + &directory("'~tr'"), "");
+    let dotted = problems(&format!("{SINK}resource_attributes = {{a.b = 'c'}}"));
+    assert!(dotted.concat().contains("in quotes"), "{dotted:?}");
+}

@@ -25,7 +25,8 @@ fn trace_files_are_found_by_content_at_any_depth_in_name_order() {
         ("b.otlp.pb", &record(OtlpFileFormat::Proto, 2)),
         ("a.jsonl", line(1).as_bytes()),
         ("empty.jsonl", b""),
-        (".hidden.jsonl", line(9).as_bytes()),
+        (".hidden/a.jsonl", line(9).as_bytes()),
+        (".spansink-12-345", line(9).as_bytes()),
         ("results.json", br#"{"score":1}"#),
     ]);
     let run = read(folder.path()).unwrap();
@@ -96,4 +97,18 @@ fn a_tail_that_a_later_writer_repaired_is_still_a_problem() {
         (vec!["1"], vec![ProblemKind::TornTail])
     );
     assert!(run.problems[0].to_string().contains("a.jsonl.torn-"));
+}
+
+#[test]
+fn hidden_traces_are_read_and_recorded_events_are_listed_as_skipped() {
+    let folder = folder(&[
+        (".run.jsonl", line(1).as_bytes()),
+        (".run.jsonl.swp", line(1).as_bytes()),
+        ("._run.jsonl", b"\0\x05\x16\x07"),
+        ("events.atof.jsonl", br#"{"atof_version":"0.1"}"#),
+    ]);
+    let run = read(folder.path()).unwrap();
+    assert_eq!((names(&run), kinds(&run)), (vec!["1"], vec![]));
+    let skipped = folder.path().join("events.atof.jsonl");
+    assert_eq!(run.skipped_files, [skipped]);
 }

@@ -4,7 +4,7 @@ use super::try_read;
 
 #[test]
 fn other_input_gets_an_error_that_says_what_it_looks_like() {
-    let cases: [(&[u8], &str); 17] = [
+    let cases: [(&[u8], &str); 18] = [
         (b"\x1F\x8B\x08\0\0\0\0\0", "gzip -dc"),
         (b"\x28\xB5\x2F\xFD\x04\x58", "zstd -dc"),
         (
@@ -31,6 +31,10 @@ fn other_input_gets_an_error_that_says_what_it_looks_like() {
         ),
         (br#"{"batches":[{"size":3}]}"#, "unrelated JSON"),
         (br#"[{"score":1}]"#, "unrelated JSON"),
+        (
+            br#"{"kind":"mark","name":"a","uuid":"1","timestamp":"2"}"#,
+            "spansink project",
+        ),
         (b"[1,2]", "unrelated"),
         (b"[]", "empty JSON"),
         (b"{}\n", "empty JSON"),

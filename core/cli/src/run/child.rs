@@ -1,20 +1,18 @@
 //! The command: starting it, and waiting for it and for the processes that it leaves behind.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
-
-use rustix::fs::{Access, access};
+use anyhow::Context;
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process};
 use tokio::signal::unix::{self, SignalKind};
 
 use super::environment::{self, Variables};
+use super::program::cannot_start;
 use super::signals::{self, Forwarder};
 use crate::status::Status;
 
@@ -36,28 +34,6 @@ pub struct Ending {
     /// Whether processes that it started outlasted the grace period.
     pub left_processes: bool,
     was_interrupted: bool,
-}
-
-/// Refuses a program that plainly cannot start.
-pub fn check_startable(program: &OsStr) -> anyhow::Result<()> {
-    let check = |path: &Path| match path.is_dir() {
-        true => Err(io::Error::from(Errno::ISDIR)),
-        false => Ok(access(path, Access::EXEC_OK)?),
-    };
-    if program.as_encoded_bytes().contains(&b'/') {
-        return check(program.as_ref()).with_context(|| cannot_start(program));
-    }
-    let holds_it = |directory: PathBuf| check(&directory.join(program)).is_ok();
-    match std::env::var_os("PATH") {
-        Some(path) if !std::env::split_paths(&path).any(holds_it) => {
-            bail!("{}: no such program on PATH", cannot_start(program))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn cannot_start(program: &OsStr) -> String {
-    format!("cannot start {program:?}")
 }
 
 impl Child {

@@ -3,6 +3,7 @@
 mod body;
 mod child;
 mod environment;
+mod program;
 mod protocol;
 mod receiver;
 mod server;
@@ -63,7 +64,7 @@ impl Run {
     pub fn run(self) -> anyhow::Result<Status> {
         let destinations = self.destinations()?;
         // Before opening, which creates files and may empty them.
-        child::check_startable(&self.command[0])?;
+        program::check_startable(&self.command[0])?;
         // This thread moves bytes and signals; the others decode.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()

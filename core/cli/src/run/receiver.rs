@@ -103,14 +103,21 @@ impl Receiver {
         let panicked = |error| Reason::Malformed.because(error);
         let (submission, partial_success) = submitting.await.map_err(panicked)??;
         let settled = self.store.settle(submission).await;
-        settled.map_err(|error| Reason::NotWritten.because(error))?;
+        let undelivered = settled.map_err(|error| Reason::NotWritten.because(error))?;
 
         if let Some(partial) = &partial_success {
             let mut refused = self.refused();
             refused.spans += partial.rejected_spans as u64;
             refused.note(&partial.error_message);
         }
-        Ok(partial_success)
+        Ok(partial_success
+            .into_iter()
+            .chain(undelivered)
+            .reduce(|mut all, more| {
+                all.rejected_spans += more.rejected_spans;
+                all.error_message += &format!("; {}", more.error_message);
+                all
+            }))
     }
 
     fn check_token(&self, head: &Parts) -> Result<(), Refusal> {

@@ -2,13 +2,13 @@
 //!
 //! A sink counts each failed write as a loss. Here the client may try again, so a span is lost
 //! only if it never comes back. A retry is asked for only when no destination has the request,
-//! since it would repeat the spans in those that do.
+//! since it would repeat the spans in those that do, and never for spans that an endpoint rejected.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use spansink::otlp::{Origin, Span};
+use spansink::otlp::{ExportTracePartialSuccess, Origin, Span};
 use spansink::{DestinationStats, Flush, OpenTelemetryConfig, Sink, TraceDestination};
 
 pub struct Store {
@@ -22,7 +22,7 @@ pub struct Store {
 struct Debts {
     /// The span count of each request that is yet to be retried, by its fingerprint.
     awaiting_retry: HashMap<u64, u64>,
-    /// For each primary destination, the spans of answered requests that only others took.
+    /// For each primary destination, the spans of answered requests that it did not take.
     missed: Vec<u64>,
 }
 
@@ -30,7 +30,7 @@ struct Debts {
 pub struct Submission {
     fingerprint: u64,
     spans: u64,
-    failures_before: Vec<u64>,
+    stats_before: Vec<DestinationStats>,
     flush: Flush,
 }
 
@@ -75,7 +75,7 @@ impl Store {
         let submission = Submission {
             fingerprint,
             spans: spans.len() as u64,
-            failures_before: self.failures(),
+            stats_before: self.primary.stats(),
             flush: self.primary.export(spans),
         };
         if let Some((sink, spans)) = copies {
@@ -85,28 +85,43 @@ impl Store {
         submission
     }
 
-    /// Waits until the spans are durable. An error asks for a retry.
-    pub async fn settle(&self, submission: Submission) -> spansink::Result<()> {
-        let failure = submission
-            .flush
-            .await
-            .err()
-            .filter(|_| submission.spans > 0);
+    /// Waits until the spans are durable, and tells of those that even the best destination lacks.
+    /// An error asks for a retry.
+    pub async fn settle(
+        &self,
+        submission: Submission,
+    ) -> spansink::Result<Option<ExportTracePartialSuccess>> {
+        let Submission {
+            fingerprint,
+            spans,
+            stats_before,
+            flush,
+        } = submission;
+        let failure = flush.await.err().filter(|_| spans > 0);
         let mut debts = self.debts();
-        if let Some(error) = failure {
-            let counts = self.failures().into_iter().zip(submission.failures_before);
-            let new_failures = Vec::from_iter(counts.map(|(now, before)| now - before));
-            if !new_failures.contains(&0) {
-                let awaiting_retry = &mut debts.awaiting_retry;
-                awaiting_retry.insert(submission.fingerprint, submission.spans);
-                return Err(error);
-            }
-            for (missed, failures) in debts.missed.iter_mut().zip(new_failures) {
-                *missed += failures.min(submission.spans);
-            }
+        debts.awaiting_retry.remove(&fingerprint);
+        let Some(error) = failure else {
+            return Ok(None);
+        };
+        let (mut missed, mut was_rejected) = (Vec::new(), false);
+        for (now, before) in self.primary.stats().iter().zip(&stats_before) {
+            missed.push(spans.min(failed_writes(now) - failed_writes(before)));
+            was_rejected |= now.rejected > before.rejected;
         }
-        debts.awaiting_retry.remove(&submission.fingerprint);
-        Ok(())
+        let fewest = missed.iter().copied().min().unwrap_or(0);
+        // For a file, a few repeated spans are better than losing the rest.
+        let is_file = !self.primary.paths().is_empty();
+        if !was_rejected && (fewest == spans || (is_file && fewest > 0)) {
+            debts.awaiting_retry.insert(fingerprint, spans);
+            return Err(error);
+        }
+        for (total, missed) in debts.missed.iter_mut().zip(missed) {
+            *total += missed;
+        }
+        Ok((fewest > 0).then(|| ExportTracePartialSuccess {
+            rejected_spans: fewest as i64,
+            error_message: error.to_string(),
+        }))
     }
 
     pub fn close(&self) -> Vec<Destination> {
@@ -120,10 +135,6 @@ impl Store {
             destinations.extend(close(copies, |_, stats| stats.lost));
         }
         destinations
-    }
-
-    fn failures(&self) -> Vec<u64> {
-        self.primary.stats().iter().map(failed_writes).collect()
     }
 
     fn debts(&self) -> MutexGuard<'_, Debts> {

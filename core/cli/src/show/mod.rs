@@ -17,7 +17,7 @@ use crate::terminal::{self, BAD, count, safe};
 
 const MOST_PROBLEMS: usize = 20;
 
-/// Show each trace as a tree, with durations and a waterfall
+/// Draw the spans under their parents, on a timeline
 ///
 /// Lines are fitted to the terminal, or to COLUMNS if that is set. Exits with 1 if the evidence has
 /// problems, which are listed at the end.

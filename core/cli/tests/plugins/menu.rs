@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitStatus};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, poll};
@@ -14,6 +14,18 @@ use nix::sys::termios::{LocalFlags, tcgetattr};
 use crate::{FILE_SINKS, Project, RELAY};
 
 const SHOW_CURSOR: &str = "\x1b[?25h";
+
+/// A test runner that is a background job passes `SIGINT` on as ignored.
+#[allow(unsafe_code)]
+fn heed_interrupts(command: &mut Command) {
+    // SAFETY: between fork and exec the closure only makes a system call.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+}
 
 struct Terminal {
     child: Child,
@@ -33,8 +45,9 @@ impl Terminal {
         };
         let pty = openpty(&size, None).unwrap();
         let end = || pty.slave.try_clone().unwrap();
-        let child = project
-            .command("edit")
+        let mut command = project.command("edit");
+        heed_interrupts(&mut command);
+        let child = command
             .env("TERM", "xterm")
             .stdin(end())
             .stdout(end())

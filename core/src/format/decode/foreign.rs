@@ -34,7 +34,8 @@ pub fn object(names: &[String]) -> String {
             .iter()
             .all(|name| names.iter().any(|own| own == name))
     };
-    let (what, advice) = if has(&["atof_version"]) || has(&["uuid", "parent_uuid", "timestamp"]) {
+    let is_event = has(&["uuid", "timestamp"]) && (has(&["kind"]) || has(&["parent_uuid"]));
+    let (what, advice) = if is_event || has(&["atof_version"]) {
         (
             "NeMo Relay's ATOF events",
             "turn them into spans with `spansink project`",
