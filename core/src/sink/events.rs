@@ -4,7 +4,7 @@ use super::Sink;
 use super::item::{Item, Payload};
 use super::lane::Lane;
 use super::running::Running;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::MAX_INPUT_BYTES;
 use crate::process::{contain_panic, lock, warn};
 use crate::projection::{Arena, Event, EventCounts, Kind, Projected, Projector};
@@ -69,6 +69,10 @@ impl Running {
                 cause
             }
         })?;
+        if event.kind == Kind::Start && event.time.is_none() {
+            let cause = "a scope starts before 1970 or after 2554, which OTLP cannot express";
+            self.refuse(&Error::new(ErrorKind::Input, cause));
+        }
         // Without the lock, so that a full queue cannot hold up a shutdown.
         let outcome = self.queue_projected(spans, true);
         self.flush_if_exiting();

@@ -178,25 +178,44 @@ fn a_span_after_shutdown_is_refused_and_counted() {
     );
 }
 
+fn scope_event(edge: &str, timestamp: &str) -> String {
+    let event = serde_json::json!({
+        "kind": "scope", "scope_category": edge, "name": "scope", "category": "agent",
+        "uuid": "01930000-0000-7000-8000-000000000001", "timestamp": timestamp,
+    });
+    event.to_string()
+}
+
 #[test]
 fn a_scope_that_ends_after_shutdown_is_counted() {
     let folder = Folder::new();
     let sink = folder.open(JSON);
     sink.shutdown().unwrap();
     for edge in ["start", "end"] {
-        let event = serde_json::json!({
-            "kind": "scope", "scope_category": edge, "name": "late", "category": "agent",
-            "uuid": "01930000-0000-7000-8000-000000000001", "timestamp": "2027-01-01T00:00:00Z",
-        });
-        assert_eq!(
-            sink.emit(event.to_string()).unwrap_err().kind(),
-            ErrorKind::Closed
-        );
+        let error = sink
+            .emit(scope_event(edge, "2027-01-01T00:00:00Z"))
+            .unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Closed);
     }
     assert!(
         sink.shutdown()
             .unwrap_err()
             .to_string()
             .starts_with("1 span lost")
+    );
+}
+
+#[test]
+fn a_scope_that_starts_before_1970_is_counted() {
+    let folder = Folder::new();
+    let sink = folder.open(JSON);
+    sink.emit(scope_event("start", "1969-12-31T23:59:59Z"))
+        .unwrap();
+    sink.emit(scope_event("end", "1970-01-01T00:00:01Z"))
+        .unwrap();
+    let error = sink.flush().unwrap_err().to_string();
+    assert!(
+        error.starts_with("1 span lost") && error.contains("before 1970"),
+        "{error}"
     );
 }
