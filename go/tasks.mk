@@ -8,7 +8,7 @@ GO_TEST := $(WITH_C_DEBUG) go test -count=1
 GO_MODULES := go tests/interop tests/parity/go tests/bench/go tests/soak/writers/go
 
 lint-go: c-debug
-	test -z "$$(gofmt -l $(GO_MODULES) | tee /dev/stderr)"
+	! gofmt -l $(GO_MODULES) | grep .
 	set -e; for module in $(filter-out tests/bench/%,$(GO_MODULES)); do $(WITH_C_DEBUG) go -C $$module vet ./...; done
 
 check-go: c-debug rust-develop

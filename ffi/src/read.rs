@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use prost::Message;
 use serde_json::json;
-use spansink::read::{FlatJson, Item, ReadSpan, Reader, Record};
+use spansink::read::{FlatJson, Item, ProblemKind, ReadSpan, Reader, Record};
 
 use crate::error::{Failure, Outcome, guard, guard_quietly, spansink_error};
 use crate::pointer::{
@@ -135,6 +135,8 @@ impl Cursor {
         for item in &mut self.reader {
             match item? {
                 Item::Record(record) => return Ok(Some(record)),
+                // An empty stream says that itself; the summary has it as a problem.
+                Item::Problem(problem) if problem.kind == ProblemKind::NoSpans => {}
                 Item::Problem(problem) => return Err(Failure::damaged(&problem)),
                 Item::Skipped(_) => {}
             }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal  # noqa: F401 - for huge integers; importing it at a span's end may be too late.
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -30,8 +30,9 @@ pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> PyResult<Cow<'a, str>> {
     if let Ok(text) = text.to_str() {
         return Ok(text.into());
     }
-    let units = text.call_method1("encode", ("utf-16-le", "surrogatepass"))?;
-    let mended = units.call_method1("decode", ("utf-16-le", "replace"))?;
+    // Unlike `utf-16-le`, this codec needs no import, which may fail in a sandbox or at exit.
+    let units = text.call_method1("encode", ("utf-16", "surrogatepass"))?;
+    let mended = units.call_method1("decode", ("utf-16", "replace"))?;
     Ok(mended.extract::<String>()?.into())
 }
 
