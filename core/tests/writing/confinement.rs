@@ -82,7 +82,8 @@ fn names_that_leave_the_output_directory_are_refused_before_anything_is_made() {
 fn anything_but_an_ordinary_file_is_refused_without_blocking_or_changing_it() {
     let outside = Folder::new();
     readable_file(&outside.out(), "precious");
-    let cases: [(_, &dyn Fn(&Path)); _] = [
+    type Make<'a> = &'a dyn Fn(&Path);
+    let cases: [(_, Make); _] = [
         ("is a symlink", &|path| {
             symlink(outside.out(), path).unwrap()
         }),
