@@ -8,7 +8,20 @@ import sys
 import pytest
 from projected import HERE, assert_same_spans, project
 
-SEEDS = range(int(os.environ.get("RELAY_SEEDS", "8")))
+# In these runs a Gemini call states its reasoning tokens outside the response.
+RARE_CASES = {59, 187}
+# Accidents of Relay's that spansink does not copy; docs/relay.md lists them.
+DEPARTURES = {
+    52: "Relay takes an empty array for Gemini's `usageMetadata` object",
+    129: "Relay writes a token count of 2**64 - 1 as -1",
+}
+SEEDS = [
+    pytest.param(
+        seed,
+        marks=pytest.mark.xfail(seed in DEPARTURES, reason=DEPARTURES.get(seed, ""), strict=True),
+    )
+    for seed in sorted({*range(int(os.environ.get("RELAY_SEEDS", "8"))), *RARE_CASES})
+]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

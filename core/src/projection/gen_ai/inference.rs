@@ -175,7 +175,7 @@ pub fn end(event: &Event, out: &mut Attributes) {
     let stated = lookup::integer(event, REASONING_TOKENS).and_then(|count| count.try_into().ok());
     let reasoning = stated.or(response.reasoning_tokens);
     // Gemini alone counts thoughts apart from the answer.
-    let thoughts = response.reasoning_tokens.filter(|_| response.api == GEMINI);
+    let thoughts = reasoning.filter(|_| response.api == GEMINI);
     let output = usage
         .completion
         .into_iter()
