@@ -42,6 +42,8 @@ impl Child {
         let mut signals = Forwarder::listen()?;
         let owns_all_children = !has_children();
         adopt_orphans(owns_all_children);
+        // Before the command: if that stopped the group during this spawn, the spawn would hang.
+        signals.post_witness();
 
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).envs(variables);
@@ -52,7 +54,6 @@ impl Child {
         // In a group of its own it could not read the terminal, so it stays in ours.
         let child = command.spawn();
         let id = Pid::from_child(&child.with_context(|| cannot_start(&words[0]))?);
-        signals.post_witness();
         Ok(Self {
             id,
             status: None,
