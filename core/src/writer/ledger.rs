@@ -47,10 +47,9 @@ struct Counts {
     rejected: u64,
     /// How many of the lost spans a flush has reported.
     reported: u64,
-    first_cause: Option<Error>,
     first_unreported_cause: Option<Error>,
     latest_cause: Option<Error>,
-    /// Each different cause, up to [`MOST_CAUSES`].
+    /// Each different cause in order of first occurrence, up to [`MOST_CAUSES`].
     causes: Vec<Error>,
 }
 
@@ -80,7 +79,7 @@ impl Ledger {
             lost: counts.lost,
             revoked: counts.revoked,
             rejected: counts.rejected,
-            first_cause: counts.first_cause.as_ref().map(Error::to_string),
+            first_cause: counts.causes.first().map(Error::to_string),
         }
     }
 
@@ -113,7 +112,7 @@ impl Ledger {
             unreported_cause = counts.first_unreported_cause.take();
         }
         let cause = match since {
-            Since::Opening => counts.first_cause.as_ref(),
+            Since::Opening => counts.causes.first(),
             _ => unreported_cause.as_ref().or(counts.latest_cause.as_ref()),
         }?;
         let spans = match counts.lost - baseline {
@@ -133,7 +132,6 @@ impl Ledger {
         counts.delivered -= once_delivered;
         counts.revoked += once_delivered;
         counts.lost += spans;
-        counts.first_cause.get_or_insert_with(|| cause.clone());
         counts
             .first_unreported_cause
             .get_or_insert_with(|| cause.clone());
