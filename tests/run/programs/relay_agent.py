@@ -1,6 +1,7 @@
 """A program on NeMo Relay, which exports to the standard variables' endpoint by itself."""
 
 import asyncio
+import os
 import sys
 
 from nemo_relay import ScopeType, plugin, scope
@@ -14,3 +15,5 @@ async def main(plugins_toml, count):
 
 
 asyncio.run(main(sys.argv[1], int(sys.argv[2])))
+# Relay's threads may still be calling into Python, which crashes an interpreter that finalizes.
+os._exit(0)
