@@ -1,6 +1,8 @@
 //! Whatever is written reads back the same.
 
 use fastrand::Rng;
+use prost::Message;
+use spansink::decode_protobuf_request;
 use spansink::otlp::*;
 
 use super::{FORMATS, encode, read};
@@ -134,4 +136,31 @@ fn every_field_and_value_reads_back_exactly_in_both_formats() {
             );
         }
     }
+}
+
+#[test]
+fn changed_protobuf_is_decoded_or_refused_as_by_prost() {
+    let (mut decoded, mut refused) = (0, 0);
+    for seed in 0..4000 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut bytes = request(rng).encode_to_vec();
+        for _ in 0..rng.usize(1..3) {
+            let at = rng.usize(..bytes.len());
+            bytes[at] ^= 1 << rng.u8(..7);
+        }
+        let ours = decode_protobuf_request(&bytes).map(|request| request.encode_to_vec());
+        match ExportTraceServiceRequest::decode(&*bytes) {
+            Err(error) if error.to_string().contains("UTF-8") => {}
+            // Compared as bytes, since NaN differs from itself.
+            Ok(request) if !request.resource_spans.is_empty() => {
+                assert_eq!(ours, Ok(request.encode_to_vec()), "seed {seed}");
+                decoded += 1;
+            }
+            _ => {
+                assert!(ours.is_err(), "seed {seed}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(decoded > 500 && refused > 500, "{decoded}, {refused}");
 }

@@ -1,179 +1,206 @@
-//! OTLP protobuf. prost decodes it; what prost would refuse for one odd value is mended first.
+//! OTLP protobuf. prost would refuse a whole request for one odd string or deep value, and it
+//! checks UTF-8 byte by byte. So text and nesting are handled here, and prost does the rest.
 
-use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint};
+use prost::encoding::{DecodeContext, WireType, check_wire_type, decode_key, decode_varint};
+use prost::{DecodeError, Message};
 
-use super::wire::{self, Field};
-use super::{Decoded, Departure, Fault, MAX_LEVELS, MAX_VALUE_DEPTH, flatten_at, signal};
+use super::{Decoded, Departure, Departures, Fault, MAX_LEVELS, flatten_at, signal};
 use crate::otlp::{
-    AnyValue, ArrayValue, ExportTraceServiceRequest, KeyValue, KeyValueList, Value, attribute_lists,
+    AnyValue, ArrayValue, EntityRef, Event, ExportTraceServiceRequest, InstrumentationScope,
+    KeyValue, KeyValueList, Link, Resource, ResourceSpans, ScopeSpans, Span, Status, Value,
 };
+
+type Step<T = ()> = Result<T, Box<Fault>>;
 
 pub fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
     if let Some(signal) = signal::other(bytes) {
         return Err(Fault::OtherSignal(signal));
     }
-    let mut mender = Mender::default();
-    let request = match ExportTraceServiceRequest::decode(bytes) {
-        Ok(request) if !attribute_lists(&request).any(|list| map_is_deep(list, 0)) => request,
-        _ => parse(&mender.message(bytes, Shape::Request, 0)?)?,
-    };
-    if request.resource_spans.is_empty() && !bytes.is_empty() {
+    let mut decoded = Decoded::default();
+    merge(&mut decoded.request, bytes, 0, &mut decoded.departures).map_err(|fault| *fault)?;
+    if decoded.request.resource_spans.is_empty() && !bytes.is_empty() {
         return Err(Fault::Damaged(
             "the protobuf message has no `resource_spans`".into(),
         ));
     }
-    let mut decoded = Decoded {
-        request,
-        ..Decoded::default()
-    };
-    if mender.found_invalid_text {
-        decoded.departures.insert(Departure::InvalidText);
-    }
     Ok(decoded)
 }
 
-fn parse<T: Message + Default>(bytes: &[u8]) -> Result<T, Fault> {
-    T::decode(bytes).map_err(|error| Fault::Damaged(error.to_string()))
-}
-
-fn map_is_deep(map: &[KeyValue], level: usize) -> bool {
-    map.iter()
-        .flat_map(|item| &item.value)
-        .any(|value| is_deep(value, level))
-}
-
-fn is_deep(value: &AnyValue, level: usize) -> bool {
-    match &value.value {
-        Some(Value::ArrayValue(_) | Value::KvlistValue(_)) if level == MAX_VALUE_DEPTH => true,
-        Some(Value::ArrayValue(array)) => array.values.iter().any(|item| is_deep(item, level + 1)),
-        Some(Value::KvlistValue(map)) => map_is_deep(&map.values, level + 1),
-        _ => false,
+fn merge(part: &mut impl Part, mut rest: &[u8], level: usize, departures: &mut Departures) -> Step {
+    while !rest.is_empty() {
+        let (number, wire_type) = decode_key(&mut rest).map_err(damaged)?;
+        part.take(Field {
+            number,
+            wire_type,
+            rest: &mut rest,
+            level,
+            departures,
+        })?;
     }
+    Ok(())
 }
 
-/// What a length-delimited field holds.
-#[derive(Clone, Copy, PartialEq)]
-enum Shape {
-    Text,
-    Request,
-    ResourceSpans,
-    Resource,
-    Entity,
-    ScopeSpans,
-    Scope,
-    Span,
-    Event,
-    Link,
-    Status,
-    Attribute,
-    Any,
-    Array,
-    Map,
+/// A field whose key has been read.
+struct Field<'a, 'bytes> {
+    number: u32,
+    wire_type: WireType,
+    rest: &'a mut &'bytes [u8],
+    /// How many arrays and maps enclose it.
+    level: usize,
+    departures: &'a mut Departures,
 }
 
-impl Shape {
-    /// The shape of a field of this message, unless it is one that needs no mending.
-    fn of(self, field: Field) -> Option<Self> {
-        use Shape::*;
-        Some(match (self, field.number) {
-            _ if !field.is_delimited() => return None,
-            (Request, 1) => ResourceSpans,
-            (ResourceSpans, 1) => Resource,
-            (ResourceSpans, 2) => ScopeSpans,
-            (Resource, 3) => Entity,
-            (ScopeSpans, 1) => Scope,
-            (ScopeSpans, 2) => Span,
-            (Span, 11) => Event,
-            (Span, 13) => Link,
-            (Span, 15) => Status,
-            (Resource | Map, 1) | (Scope | Event, 3) | (Link, 4) | (Span, 9) => Attribute,
-            (Attribute, 2) | (Array, 1) => Any,
-            (Any, 5) => Array,
-            (Any, 6) => Map,
-            (Scope | Attribute | Any, 1) | (Scope | Event | Status, 2) => Text,
-            (ResourceSpans | ScopeSpans | Span | Link, 3) | (Span, 5) | (Entity, 1..=4) => Text,
-            _ => return None,
-        })
+impl<'bytes> Field<'_, 'bytes> {
+    #[inline]
+    fn text(mut self, text: &mut String) -> Step {
+        let bytes = self.content()?;
+        *text = match simdutf8::basic::from_utf8(bytes) {
+            Ok(valid) => valid.into(),
+            Err(_) => {
+                self.departures.insert(Departure::InvalidText);
+                String::from_utf8_lossy(bytes).into()
+            }
+        };
+        Ok(())
     }
-}
 
-/// Rewrites a message with valid UTF-8, and with deep values as JSON text.
-#[derive(Default)]
-struct Mender {
-    found_invalid_text: bool,
-}
+    #[inline]
+    fn message(mut self, part: &mut impl Part) -> Step {
+        merge(part, self.content()?, self.level, self.departures)
+    }
 
-impl Mender {
-    fn message(&mut self, bytes: &[u8], shape: Shape, level: usize) -> Result<Vec<u8>, Fault> {
-        let level = level + usize::from(matches!(shape, Shape::Array | Shape::Map));
-        let mut mended = Vec::with_capacity(bytes.len());
-        for field in wire::fields(bytes) {
-            let field = field.ok_or_else(malformed)?;
-            let content = match shape.of(field) {
-                Some(Shape::Text) => self.text(field.content).into_bytes(),
-                Some(Shape::Any) if level == MAX_VALUE_DEPTH => {
-                    let mut value = self.deep_value(field.content, level)?;
-                    flatten_at(level, &mut value);
-                    value.encode_to_vec()
-                }
-                Some(inner) => self.message(field.content, inner, level)?,
-                None => {
-                    mended.extend_from_slice(field.whole);
-                    continue;
-                }
-            };
-            encode_key(field.number, WireType::LengthDelimited, &mut mended);
-            encode_varint(content.len() as u64, &mut mended);
-            mended.extend(content);
+    #[inline]
+    fn repeated<T: Part + Default>(self, parts: &mut Vec<T>) -> Step {
+        self.message(parts.push_mut(T::default()))
+    }
+
+    fn nested(mut self, values: &mut impl Part) -> Step {
+        if self.level == MAX_LEVELS {
+            return Err(Fault::too_deep().into());
         }
-        Ok(mended)
+        self.level += 1;
+        self.message(values)
     }
 
-    fn text(&mut self, bytes: &[u8]) -> String {
-        self.found_invalid_text |= str::from_utf8(bytes).is_err();
-        String::from_utf8_lossy(bytes).into_owned()
+    #[inline]
+    fn by_prost(self, part: &mut impl Message) -> Step {
+        let context = DecodeContext::default();
+        (part.merge_field(self.number, self.wire_type, self.rest, context)).map_err(damaged)
     }
 
-    /// Decodes a value past the depth at which prost gives up.
-    fn deep_value(&mut self, bytes: &[u8], level: usize) -> Result<AnyValue, Fault> {
-        let Some(field) = wire::fields(bytes).last() else {
-            return Ok(AnyValue::default());
-        };
-        let field = field.ok_or_else(malformed)?;
-        let items = wire::children(field.content, 1);
-        let value = match Shape::Any.of(field) {
-            None => return parse(field.whole),
-            Some(Shape::Text) => Value::StringValue(self.text(field.content)),
-            Some(_) if level == MAX_LEVELS => return Err(Fault::too_deep()),
-            Some(_) if wire::fields(field.content).any(|item| item.is_none()) => {
-                return Err(malformed());
-            }
-            Some(Shape::Array) => {
-                let values = items.map(|item| self.deep_value(item, level + 1));
-                Value::ArrayValue(ArrayValue {
-                    values: values.collect::<Result<_, _>>()?,
-                })
-            }
-            Some(_) => {
-                let values = items.map(|item| {
-                    let part = |number| wire::children(item, number).last().unwrap_or_default();
-                    let (key, value) = (self.text(part(1)), self.deep_value(part(2), level + 1)?);
-                    Ok(KeyValue {
-                        key,
-                        value: Some(value),
-                        ..KeyValue::default()
-                    })
-                });
-                Value::KvlistValue(KeyValueList {
-                    values: values.collect::<Result<_, _>>()?,
-                })
-            }
-        };
-        Ok(AnyValue { value: Some(value) })
+    #[inline]
+    fn content(&mut self) -> Step<&'bytes [u8]> {
+        check_wire_type(WireType::LengthDelimited, self.wire_type).map_err(damaged)?;
+        let length = decode_varint(self.rest).map_err(damaged)?;
+        let content = self
+            .rest
+            .split_off(..length.try_into().unwrap_or(usize::MAX));
+        content.ok_or_else(|| Fault::Damaged(MALFORMED.into()).into())
     }
 }
 
-fn malformed() -> Fault {
-    Fault::Damaged("the protobuf message is malformed or cut short".into())
+const MALFORMED: &str = "the protobuf message is malformed or cut short";
+
+#[cold]
+fn damaged(error: DecodeError) -> Box<Fault> {
+    Fault::Damaged(format!("{MALFORMED}: {error}")).into()
+}
+
+trait Part {
+    fn take(&mut self, field: Field) -> Step;
+}
+
+/// Lists each message's fields that hold text or messages, by number.
+macro_rules! parts {
+    ($($part:ty, $this:ident { $($number:literal => $how:ident($place:expr)),* $(,)? })*) => {$(
+        impl Part for $part {
+            #[inline]
+            fn take(&mut self, field: Field) -> Step {
+                let $this = self;
+                match field.number {
+                    $($number => field.$how($place),)*
+                    _ => field.by_prost($this),
+                }
+            }
+        }
+    )*};
+}
+
+parts! {
+    ExportTraceServiceRequest, request { 1 => repeated(&mut request.resource_spans) }
+    ResourceSpans, group {
+        1 => message(group.resource.get_or_insert_default()),
+        2 => repeated(&mut group.scope_spans),
+        3 => text(&mut group.schema_url),
+    }
+    Resource, resource {
+        1 => repeated(&mut resource.attributes),
+        3 => repeated(&mut resource.entity_refs),
+    }
+    EntityRef, entity {
+        1 => text(&mut entity.schema_url),
+        2 => text(&mut entity.r#type),
+        3 => text(entity.id_keys.push_mut(String::new())),
+        4 => text(entity.description_keys.push_mut(String::new())),
+    }
+    ScopeSpans, group {
+        1 => message(group.scope.get_or_insert_default()),
+        2 => repeated(&mut group.spans),
+        3 => text(&mut group.schema_url),
+    }
+    InstrumentationScope, scope {
+        1 => text(&mut scope.name),
+        2 => text(&mut scope.version),
+        3 => repeated(&mut scope.attributes),
+    }
+    Span, span {
+        3 => text(&mut span.trace_state),
+        5 => text(&mut span.name),
+        9 => repeated(&mut span.attributes),
+        11 => repeated(&mut span.events),
+        13 => repeated(&mut span.links),
+        15 => message(span.status.get_or_insert_default()),
+    }
+    Event, event {
+        2 => text(&mut event.name),
+        3 => repeated(&mut event.attributes),
+    }
+    Link, link {
+        3 => text(&mut link.trace_state),
+        4 => repeated(&mut link.attributes),
+    }
+    Status, status { 2 => text(&mut status.message) }
+    KeyValue, pair {
+        1 => text(&mut pair.key),
+        2 => message(pair.value.get_or_insert_default()),
+    }
+    ArrayValue, array { 1 => repeated(&mut array.values) }
+    KeyValueList, map { 1 => repeated(&mut map.values) }
+}
+
+impl Part for AnyValue {
+    #[inline]
+    fn take(&mut self, field: Field) -> Step {
+        let level = field.level;
+        // A message that comes twice is merged.
+        match (field.number, &mut self.value) {
+            (5, Some(Value::ArrayValue(array))) => field.nested(array)?,
+            (6, Some(Value::KvlistValue(map))) => field.nested(map)?,
+            (1, value) => {
+                let mut text = String::new();
+                field.text(&mut text)?;
+                *value = Some(Value::StringValue(text));
+            }
+            (number @ (5 | 6), value) => {
+                *value = Some(match number {
+                    5 => Value::ArrayValue(ArrayValue::default()),
+                    _ => Value::KvlistValue(KeyValueList::default()),
+                });
+                return self.take(field);
+            }
+            _ => field.by_prost(self)?,
+        }
+        flatten_at(level, self);
+        Ok(())
+    }
 }

@@ -11,8 +11,6 @@ pub struct Field<'a> {
     pub wire_type: WireType,
     /// What follows the tag and any length.
     pub content: &'a [u8],
-    /// The tag, length and content.
-    pub whole: &'a [u8],
 }
 
 impl Field<'_> {
@@ -24,29 +22,25 @@ impl Field<'_> {
 /// The fields in order. A malformed one is `None`, and the last.
 pub fn fields(mut message: &[u8]) -> impl Iterator<Item = Option<Field<'_>>> {
     std::iter::from_fn(move || {
-        let field = (!message.is_empty()).then(|| first_field(message))?;
-        message = field.map_or(&[], |field| &message[field.whole.len()..]);
+        let field = (!message.is_empty()).then(|| take_field(&mut message))?;
+        message = field.map_or(&[], |_| message);
         Some(field)
     })
 }
 
-fn first_field(message: &[u8]) -> Option<Field<'_>> {
-    let mut rest = message;
-    let (number, wire_type) = decode_key(&mut rest).ok()?;
+fn take_field<'a>(rest: &mut &'a [u8]) -> Option<Field<'a>> {
+    let (number, wire_type) = decode_key(rest).ok()?;
     let length = match wire_type {
         WireType::Varint => rest.iter().position(|byte| *byte < 0x80)? + 1,
         WireType::SixtyFourBit => 8,
         WireType::ThirtyTwoBit => 4,
-        WireType::LengthDelimited => decode_varint(&mut rest).ok()?.try_into().ok()?,
+        WireType::LengthDelimited => decode_varint(rest).ok()?.try_into().ok()?,
         WireType::StartGroup | WireType::EndGroup => return None,
     };
-    let content = rest.get(..length)?;
-    let whole = &message[..message.len() - rest.len() + length];
     Some(Field {
         number,
         wire_type,
-        content,
-        whole,
+        content: rest.split_off(..length)?,
     })
 }
 
