@@ -1,5 +1,6 @@
 //! From the Rust SDK's types to OTLP's, by `opentelemetry-proto`'s own conversions.
 
+use std::iter::once;
 use std::mem;
 use std::sync::Arc;
 
@@ -40,7 +41,10 @@ pub(crate) fn provider_origin(resource: &opentelemetry_sdk::Resource) -> Arc<Ori
 pub(crate) struct Converter {
     origins: IndexMap<InstrumentationScope, Arc<Origin>, RandomState>,
     latest_scope: usize,
-    attributes: Vec<KeyValue>,
+    /// The span's attributes, then each event's.
+    lists: Vec<Vec<KeyValue>>,
+    /// How many lists and attributes they have grown by.
+    growth: usize,
 }
 
 impl Converter {
@@ -52,22 +56,37 @@ impl Converter {
         take: impl FnOnce(&Arc<Origin>, &mut Span) -> T,
     ) -> T {
         let scope = self.find_scope(provider, &data.instrumentation_scope);
-        let mut attributes = mem::take(&mut self.attributes);
-        attributes.resize_with(data.attributes.len(), KeyValue::default);
-        attributes
-            .iter_mut()
-            .zip(mem::take(&mut data.attributes))
-            .for_each(refill);
-        let mut span = Span {
-            attributes,
-            ..data.into()
-        };
+        let used = 1 + data.events.len();
+        if self.lists.len() < used {
+            self.growth += used - self.lists.len();
+            self.lists.resize_with(used, Vec::new);
+        }
+        let events = data.events.events.iter_mut();
+        let given = once(&mut data.attributes).chain(events.map(|event| &mut event.attributes));
+        for (list, given) in self.lists.iter_mut().zip(given) {
+            self.growth += given.len().saturating_sub(list.capacity());
+            list.resize_with(given.len(), KeyValue::default);
+            list.iter_mut().zip(mem::take(given)).for_each(refill);
+        }
+        let mut span = Span::from(data);
+        self.swap_lists(&mut span);
         let result = take(&self.origins[scope], &mut span);
-        span.attributes.retain(is_short);
-        if span.attributes.capacity() <= MAX_REUSED_ATTRIBUTES {
-            self.attributes = span.attributes;
+        self.swap_lists(&mut span);
+        for list in &mut self.lists[..used] {
+            list.retain(is_short);
+        }
+        if self.growth > MAX_REUSED_ATTRIBUTES {
+            (self.lists, self.growth) = Default::default();
         }
         result
+    }
+
+    fn swap_lists(&mut self, span: &mut Span) {
+        let events = span.events.iter_mut().map(|event| &mut event.attributes);
+        let pairs = once(&mut span.attributes)
+            .chain(events)
+            .zip(&mut self.lists);
+        pairs.for_each(|(theirs, ours)| mem::swap(theirs, ours));
     }
 
     fn find_scope(&mut self, provider: &Origin, scope: &InstrumentationScope) -> usize {
