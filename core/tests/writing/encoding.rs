@@ -264,6 +264,21 @@ fn long_text_survives_being_escaped_in_pieces() {
 }
 
 #[test]
+fn a_unicode_line_break_is_escaped_wherever_it_stands() {
+    let breaks = ['\u{85}', '\u{2028}', '\u{2029}'];
+    let mut spans = Vec::new();
+    for line_break in breaks {
+        for (before, after) in (0..70).flat_map(|before| [0, 1, 2, 40].map(|at| (before, at))) {
+            let (before, after) = ("a".repeat(before), "b".repeat(after));
+            spans.push(span(format!("{before}{line_break}{after}")));
+        }
+    }
+    let folder = written(JSON, spans.clone());
+    assert!(!fs::read_to_string(folder.out()).unwrap().contains(breaks));
+    assert_eq!(decode::spans(&folder.out(), JSON), spans);
+}
+
+#[test]
 fn a_repeated_key_keeps_its_later_value_once() {
     for others in [0, 100] {
         let others = (0..others).map(|key| attribute(key.to_string(), Value::BoolValue(true)));

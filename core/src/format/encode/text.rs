@@ -2,7 +2,6 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use memchr::memmem;
 
 use crate::format::plain::distinct;
 use crate::otlp::{AnyValue, KeyValue, Value};
@@ -108,10 +107,15 @@ fn piece(out: &mut Vec<u8>, text: &str) {
     }
 }
 
+/// Looks for all of [`LINE_BREAKS`] in one pass, with no branch so that it is vectorised.
 fn has_line_break(text: &str) -> bool {
-    LINE_BREAKS
-        .iter()
-        .any(|(raw, _)| memmem::find(text.as_bytes(), raw.as_bytes()).is_some())
+    let [first, second, third] =
+        [0, 1, 2].map(|skip| text.as_bytes().get(skip..).unwrap_or_default());
+    let triples = first.iter().zip(second).zip(third);
+    text.ends_with('\u{85}')
+        || triples.fold(false, |found, ((a, b), c)| {
+            found | (*a == 0xC2) & (*b == 0x85) | (*a == 0xE2) & (*b == 0x80) & (c | 1 == 0xA9)
+        })
 }
 
 pub(super) fn boolean(out: &mut Vec<u8>, value: bool) {
