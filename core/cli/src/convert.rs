@@ -149,17 +149,13 @@ impl Convert {
 }
 
 fn print(reader: Reader, format: OtlpFileFormat) -> anyhow::Result<Status> {
-    const SPANS_PER_RECORD: usize = 512;
     let mut out = DataOutput::lock();
     ensure!(
         format != OtlpFileFormat::Proto || !out.is_terminal,
         "protobuf is binary; redirect it, or name a file"
     );
-    let (mut encoder, mut records, mut refused) = (
-        Encoder::new(format, SPANS_PER_RECORD),
-        Vec::new(),
-        Refused::default(),
-    );
+    let (mut encoder, mut records, mut refused) =
+        (Encoder::new(format), Vec::new(), Refused::default());
     let status = inputs::stream(
         reader,
         out.progress_label("converting"),

@@ -7,7 +7,7 @@ use spansink::otlp::{ExportTraceServiceRequest, into_spans};
 use spansink::{Encoder, decode_request};
 
 fn encode(format: OtlpFileFormat, request: &ExportTraceServiceRequest) -> Option<Vec<u8>> {
-    let (mut encoder, mut full_records) = (Encoder::new(format, usize::MAX), Vec::new());
+    let (mut encoder, mut full_records) = (Encoder::new(format), Vec::new());
     for (origin, span) in into_spans(request.clone()) {
         encoder.push(&origin, span, &mut full_records).ok()?;
     }

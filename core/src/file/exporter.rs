@@ -1,6 +1,7 @@
 //! The SDK's `SpanExporter` for one file.
 
 use std::fmt;
+use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,11 +14,11 @@ use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 use super::{TraceFile, check_unmoved, sibling_settings};
 use crate::config::OtlpFileSinkSettings;
 use crate::error::Result;
-use crate::format::{Encoder, Record};
+use crate::format::Encoder;
 use crate::otlp::Origin;
 use crate::process::PerProcess;
 use crate::sdk::{Converter, provider_origin};
-use crate::writer::{Flush, Ledger, Parcel, Since, Writer, closed};
+use crate::writer::{Export, Flush, Ledger, Parcel, Since, Writer, closed};
 
 /// Writes batches to one file. An export completes once its spans are synced to disk, under any
 /// executor or none, and concurrent exports share one sync.
@@ -67,23 +68,6 @@ impl FileSpanExporter {
         file.as_ref().map_err(Clone::clone)
     }
 
-    /// Also says whether a span was refused.
-    fn encode(&self, batch: Vec<SpanData>, ledger: &Ledger) -> (Vec<Record>, Result<()>) {
-        let (mut converter, mut encoder) = (
-            Converter::default(),
-            Encoder::new(self.settings.format, usize::MAX),
-        );
-        let (mut records, mut refusal) = (Vec::new(), Ok(()));
-        for span in batch {
-            let encoded = converter.convert(&self.provider, span, |origin, span| {
-                encoder.push(origin, span, &mut records)
-            });
-            refusal = refusal.and(encoded.inspect_err(|cause| ledger.lose(1, cause)));
-        }
-        records.extend(encoder.finish());
-        (records, refusal)
-    }
-
     fn start_flush(&self, since: Since) -> Result<Option<(Flush, &Writer)>> {
         if self.file.get().is_none() {
             return Ok(None);
@@ -92,7 +76,7 @@ impl FileSpanExporter {
         let (flush, token) = Flush::begin(std::slice::from_ref(&writer.ledger), since);
         writer.send(Arc::new(Parcel {
             records: Vec::new(),
-            _until_settled: Box::new(token),
+            _until_settled: token,
         }));
         Ok(Some((flush, writer)))
     }
@@ -101,10 +85,25 @@ impl FileSpanExporter {
 impl SpanExporter for FileSpanExporter {
     async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
         let writer = &self.file()?.writer;
-        writer.ledger.accept(batch.len() as u64);
-        let (records, refusal) = self.encode(batch, &writer.ledger);
-        writer.deliver(records).await?;
-        Ok(refusal?)
+        let mut export = Export::new(writer, batch.len());
+        let mut converter = Converter::default();
+        let (mut encoder, mut records) = (Encoder::new(self.settings.format), Vec::new());
+        let mut spans = batch.into_iter();
+        while let Some(span) = spans.next() {
+            let encoded = converter.convert(&self.provider, span, |origin, span| {
+                encoder.push(origin, span, &mut records)
+            });
+            if let Err(cause) = encoded {
+                export.refuse_span(cause);
+            }
+            // The disk takes a full record while the next is encoded.
+            if !records.is_empty() && spans.len() > 0 {
+                export.submit(mem::take(&mut records)).await?;
+            }
+        }
+        records.extend(encoder.finish());
+        export.submit(records).await?;
+        Ok(export.outcome().await?)
     }
 
     fn force_flush(&self) -> OTelSdkResult {

@@ -17,7 +17,7 @@ use super::disk::{Disk, RealDisk};
 use super::{TraceFile, tail};
 use crate::format::{Encoder, Record};
 use crate::otlp::{ExportTraceServiceRequest, Span, into_spans};
-use crate::writer::{Ledger, Writer};
+use crate::writer::{Export, Ledger, Writer};
 use crate::{OtlpFileFormat, OtlpFileSinkSettings};
 
 const FORMATS: [OtlpFileFormat; 2] = [OtlpFileFormat::JsonLines, OtlpFileFormat::Proto];
@@ -154,10 +154,15 @@ fn record(format: OtlpFileFormat, name: &str) -> Vec<Record> {
         },
         Vec::new(),
     );
-    Encoder::new(format, 1)
-        .push(&Arc::default(), span, &mut records)
-        .unwrap();
-    records
+    let mut encoder = Encoder::new(format);
+    encoder.push(&Arc::default(), span, &mut records).unwrap();
+    Vec::from_iter(encoder.finish())
+}
+
+async fn export(writer: &Writer, one_span: Vec<Record>) -> crate::Result<()> {
+    let mut export = Export::new(writer, 1);
+    export.submit(one_span).await?;
+    export.outcome().await
 }
 
 /// Panics unless the bytes are whole records.
@@ -236,7 +241,7 @@ impl Scene {
             .expect("the faults end");
         let mut failures = 0;
         for name in ["a", "b", "c", "d", "e", "f"] {
-            match pollster::block_on(writer.deliver(record(format, name))) {
+            match pollster::block_on(export(&writer, record(format, name))) {
                 Ok(()) => {
                     acknowledged.push(name.into());
                     assert_eq!(
@@ -292,12 +297,10 @@ fn a_new_file_keeps_exactly_the_acknowledged_spans_whichever_call_fails() {
 fn tail_repair_keeps_the_torn_bytes_whichever_call_fails() {
     let torn = |scene: &Scene| record(scene.settings.format, "torn")[0].bytes()[..10].to_vec();
     let prepare = |scene: &Scene| {
-        pollster::block_on(
-            scene
-                .open()
-                .unwrap()
-                .deliver(record(scene.settings.format, "old")),
-        )
+        pollster::block_on(export(
+            &scene.open().unwrap(),
+            record(scene.settings.format, "old"),
+        ))
         .unwrap();
         fs::write(
             &scene.path,
@@ -339,7 +342,7 @@ fn exports_behind_a_stuck_disk_block_no_thread_and_then_share_their_syncs() {
     let writer = Writer::start(file, Arc::new(Ledger::new("out".into()))).unwrap();
 
     let mut exports: Vec<_> = (0..200)
-        .map(|_| Box::pin(writer.deliver(record(OtlpFileFormat::Proto, "a"))))
+        .map(|_| Box::pin(export(&writer, record(OtlpFileFormat::Proto, "a"))))
         .collect();
     let mut context = std::task::Context::from_waker(std::task::Waker::noop());
     assert!(

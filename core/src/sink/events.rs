@@ -92,9 +92,7 @@ impl Running {
 
     fn queue_projected(&self, spans: Vec<Projected>, wait: bool) -> Result<()> {
         let queue = |Projected { lane, origin, span }| {
-            let lane = &self.opened.lanes[lane];
-            let item = Item::new(&origin, Payload::Projected(span));
-            lane.push(item.inspect_err(|cause| lane.refuse(cause))?, wait)
+            self.opened.lanes[lane].push(Item::new(&origin, Payload::Projected(span))?, wait)
         };
         spans.into_iter().map(queue).fold(Ok(()), Result::and)
     }

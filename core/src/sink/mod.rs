@@ -9,6 +9,7 @@ mod overrides;
 mod processor;
 mod queue;
 mod running;
+mod worker;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -1,10 +1,12 @@
 //! Activation: every destination opens, or none changes anything.
 
+use std::mem::discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::batching::Batching;
 use super::lane::Lane;
+use super::worker::Outlet;
 use crate::config::{OpenTelemetryConfig, TraceDestination};
 use crate::endpoint::Endpoint;
 use crate::error::{Error, ErrorKind, Result};
@@ -59,23 +61,21 @@ pub(super) fn open(configs: &mut [OpenTelemetryConfig]) -> Result<Opened> {
             }
         };
         ledgers.push(writer.ledger.clone());
-        let plan = LanePlan {
-            config,
-            format,
-            batching: Batching::of(config),
-            writers: vec![writer],
-        };
-        match plans
-            .iter_mut()
-            .find(|earlier| earlier.wants_same_bytes(&plan))
-        {
-            Some(earlier) => earlier.writers.extend(plan.writers),
-            None => plans.push(plan),
-        }
+        let batching = Batching::of(config);
+        let known = plans.iter().position(|plan| plan.suits(config, batching));
+        let at = known.unwrap_or_else(|| {
+            plans.push(LanePlan {
+                config,
+                batching,
+                outlets: Vec::new(),
+            });
+            plans.len() - 1
+        });
+        plans[at].add(format, writer);
     }
     let lanes = plans
         .into_iter()
-        .map(|plan| Lane::start(plan.config, plan.format, plan.batching, plan.writers));
+        .map(|plan| Lane::start(plan.config, plan.batching, plan.outlets));
     Ok(Opened {
         lanes: lanes.collect::<Result<_>>()?,
         ledgers,
@@ -85,24 +85,27 @@ pub(super) fn open(configs: &mut [OpenTelemetryConfig]) -> Result<Opened> {
 
 struct LanePlan<'a> {
     config: &'a OpenTelemetryConfig,
-    format: OtlpFileFormat,
     batching: Batching,
-    writers: Vec<Writer>,
+    outlets: Vec<Outlet>,
 }
 
 impl LanePlan<'_> {
-    fn wants_same_bytes(&self, other: &Self) -> bool {
-        (
-            self.format,
-            self.batching,
-            &self.config.projection,
-            &self.config.resource,
-        ) == (
-            other.format,
-            other.batching,
-            &other.config.projection,
-            &other.config.resource,
-        )
+    /// Files share no lane with endpoints, whose outages would keep queued spans off the disk.
+    fn suits(&self, config: &OpenTelemetryConfig, batching: Batching) -> bool {
+        discriminant(&self.config.destination) == discriminant(&config.destination)
+            && self.batching == batching
+            && self.config.projection == config.projection
+            && self.config.resource == config.resource
+    }
+
+    fn add(&mut self, format: OtlpFileFormat, writer: Writer) {
+        match (self.outlets.iter_mut()).find(|outlet| outlet.format == format) {
+            Some(outlet) => outlet.writers.push(writer),
+            None => self.outlets.push(Outlet {
+                format,
+                writers: vec![writer],
+            }),
+        }
     }
 }
 

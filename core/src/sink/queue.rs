@@ -1,8 +1,9 @@
-//! A lossless queue, bounded in spans and bytes: when it is full, the producer waits.
+//! A lossless queue of batches, bounded in spans and bytes: when it is full, the producer waits.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::batching::Batching;
 use super::item::Item;
@@ -27,14 +28,20 @@ pub(super) struct Queue {
 
 #[derive(Default)]
 struct State {
-    items: Vec<Item>,
-    item_bytes: usize,
-    /// When the first of `items` must be on its way.
+    full: VecDeque<Batch>,
+    open: Batch,
+    /// When the open batch must be on its way.
     deadline: Option<Instant>,
+    /// Emptied lists, since fresh ones would cost page faults.
+    spare: Vec<Vec<Item>>,
+    spans: usize,
     held_bytes: usize,
-    flushes: Vec<Token>,
-    /// While the encoder sleeps, how many items complete its batch.
-    awaited_items: Option<usize>,
+    /// Ends when the latest batch taken has been passed on.
+    latest_turn: Option<oneshot::Receiver<()>>,
+    /// These end only once the destinations are released.
+    last_flushes: Vec<Token>,
+    idle_encoders: usize,
+    is_waking_encoder: bool,
     blocked_producers: usize,
     phase: Phase,
 }
@@ -47,11 +54,25 @@ enum Phase {
     Closed,
 }
 
-/// What the encoder takes in one go, besides the items.
-pub(super) struct Turn {
-    pub(super) deadline: Option<Instant>,
+#[derive(Default)]
+pub(super) struct Batch {
+    pub(super) items: Vec<Item>,
+    pub(super) weight: usize,
     pub(super) flushes: Vec<Token>,
-    pub(super) is_last: bool,
+}
+
+/// A batch's place in line, by which encoders that work side by side keep the order.
+pub(super) struct Turn {
+    earlier: Option<oneshot::Receiver<()>>,
+    _ends_when_dropped: oneshot::Sender<()>,
+}
+
+impl Turn {
+    /// Does `work` after that of every earlier turn, and before that of any later one.
+    pub(super) fn take(self, work: impl FnOnce()) {
+        let _ = self.earlier.map(oneshot::Receiver::recv);
+        work();
+    }
 }
 
 impl Queue {
@@ -74,89 +95,78 @@ impl Queue {
         if state.phase != Phase::Open {
             return Err(closed());
         }
-        if wait && !self.fits(&state, &item) {
+        while wait && !self.fits(&state, &item) {
             state.blocked_producers += 1;
-            while !self.fits(&state, &item) {
-                self.wake_encoder(&mut state);
-                state = self
-                    .has_room
-                    .wait(state)
-                    .unwrap_or_else(PoisonError::into_inner);
-            }
+            self.wake_encoder(&mut state);
+            state = (self.has_room.wait(state)).unwrap_or_else(PoisonError::into_inner);
             state.blocked_producers -= 1;
         }
-        state.item_bytes += item.weight;
+        state.spans += 1;
         state.held_bytes += item.weight;
-        state.items.push(item);
-        let is_first = state.deadline.is_none();
-        if is_first {
-            state.deadline = Some(Instant::now() + self.batching.delay);
-        }
-        if is_first
-            || state
-                .awaited_items
-                .is_some_and(|awaited| state.is_due(awaited))
+        state.open.weight += item.weight;
+        state.open.items.push(item);
+        if state.open.items.len() >= self.batching.batch_size
+            || state.open.weight >= MAX_RECORD_BYTES
         {
-            self.wake_encoder(&mut state);
+            let batch = state.cut();
+            state.full.push_back(batch);
+        } else if state.deadline.is_none() {
+            state.deadline = Some(Instant::now() + self.batching.delay);
+        } else {
+            return Ok(());
         }
+        self.wake_encoder(&mut state);
         Ok(())
     }
 
     /// Keeps `token` until all that is queued now has been delivered or lost.
     pub(super) fn flush(&self, token: Token, then_close: bool) {
         let mut state = lock(&self.state);
-        if state.phase == Phase::Closed {
-            return;
+        match state.phase {
+            Phase::Closed => return,
+            Phase::Open if !then_close => state.open.flushes.push(token),
+            _ => {
+                state.phase = Phase::Closing;
+                state.last_flushes.push(token);
+                // Like any flush, it makes the writers check on their files.
+                state.open.flushes.push(Arc::new(()));
+            }
         }
-        if then_close {
-            state.phase = Phase::Closing;
-        }
-        state.flushes.push(token);
         self.wake_encoder(&mut state);
     }
 
-    /// Waits for `awaited` items, a flush or a deadline, and swaps the items into `items`.
-    pub(super) fn take(
-        &self,
-        items: &mut Vec<Item>,
-        awaited: usize,
-        deadline: Option<Instant>,
-    ) -> Turn {
+    /// Waits for a batch that is full, flushed or overdue, in exchange for an emptied list.
+    /// Gives `None` once the queue is closed and empty.
+    pub(super) fn take(&self, emptied: Vec<Item>) -> Option<(Batch, Turn)> {
         let mut state = lock(&self.state);
-        while !state.is_due(awaited) {
-            state.awaited_items = Some(awaited);
-            state = match deadline
-                .or(state.deadline)
-                .map(|at| at.checked_duration_since(Instant::now()))
-            {
-                None => self
-                    .has_work
-                    .wait(state)
-                    .unwrap_or_else(PoisonError::into_inner),
-                Some(Some(left)) => {
-                    self.has_work
-                        .wait_timeout(state, left)
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .0
-                }
-                Some(None) => break,
+        state.spare.push(emptied);
+        let batch = loop {
+            let patience = match state.full.pop_front() {
+                Some(batch) => break Some(batch),
+                None if state.is_finished() => break None,
+                None => state.patience(),
             };
+            if patience.is_zero() {
+                break Some(state.cut());
+            }
+            state.idle_encoders += 1;
+            let woken = self.has_work.wait_timeout(state, patience);
+            state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            state.idle_encoders -= 1;
+            state.is_waking_encoder = false;
+        };
+        if !state.full.is_empty() || state.is_finished() {
+            self.wake_encoder(&mut state);
         }
-        state.awaited_items = None;
-        state.item_bytes = 0;
-        mem::swap(items, &mut state.items);
+        let batch = batch?;
+        state.spans -= batch.items.len();
         self.wake_producers(&state);
-        let is_open = state.phase == Phase::Open;
-        Turn {
-            deadline: state.deadline.take(),
-            // While closing, flushes end only once the destinations are released.
-            flushes: if is_open {
-                mem::take(&mut state.flushes)
-            } else {
-                Vec::new()
-            },
-            is_last: !is_open && state.blocked_producers == 0,
-        }
+        let (_ends_when_dropped, end) = oneshot::channel();
+        let turn = Turn {
+            earlier: state.latest_turn.replace(end),
+            _ends_when_dropped,
+        };
+        Some((batch, turn))
     }
 
     /// Items of this weight no longer take up memory.
@@ -169,18 +179,18 @@ impl Queue {
     pub(super) fn mark_closed(&self) {
         let mut state = lock(&self.state);
         state.phase = Phase::Closed;
-        state.flushes.clear();
+        state.last_flushes.clear();
     }
 
     /// A span larger than the limit goes through alone.
     fn fits(&self, state: &State, item: &Item) -> bool {
-        state.items.len() < self.batching.queue_size
+        state.spans < self.batching.queue_size
             && (state.held_bytes == 0 || state.held_bytes + item.weight <= MAX_HELD_BYTES)
     }
 
     // Waking is a system call even when nobody waits, hence the conditions.
     fn wake_encoder(&self, state: &mut State) {
-        if state.awaited_items.take().is_some() {
+        if state.idle_encoders > 0 && !mem::replace(&mut state.is_waking_encoder, true) {
             self.has_work.notify_one();
         }
     }
@@ -193,15 +203,30 @@ impl Queue {
 }
 
 impl State {
-    fn is_due(&self, awaited_items: usize) -> bool {
-        let must_drain = self.blocked_producers > 0 || self.phase != Phase::Open;
-        let must_finish = match self.phase {
-            Phase::Open => !self.flushes.is_empty(),
-            _ => self.blocked_producers == 0,
+    fn cut(&mut self) -> Batch {
+        self.deadline = None;
+        let next = Batch {
+            items: self.spare.pop().unwrap_or_default(),
+            ..Batch::default()
         };
-        self.items.len() >= awaited_items
-            || self.item_bytes >= MAX_RECORD_BYTES
-            || (must_drain && !self.items.is_empty())
-            || must_finish
+        mem::replace(&mut self.open, next)
+    }
+
+    /// How much longer the open batch may wait to be filled.
+    fn patience(&self) -> Duration {
+        let is_pressed = self.blocked_producers > 0 || self.phase != Phase::Open;
+        match self.deadline {
+            _ if !self.open.flushes.is_empty() => Duration::ZERO,
+            Some(_) if is_pressed => Duration::ZERO,
+            Some(deadline) => deadline.saturating_duration_since(Instant::now()),
+            None => Duration::MAX,
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        self.phase != Phase::Open
+            && self.blocked_producers == 0
+            && self.spans == 0
+            && self.open.flushes.is_empty()
     }
 }

@@ -1,5 +1,6 @@
 //! One destination's thread: it takes all that is queued, delivers it in one round, then answers.
 
+mod export;
 mod flush;
 mod ledger;
 mod rounds;
@@ -11,6 +12,7 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 
+pub(crate) use self::export::Export;
 pub use self::flush::Flush;
 pub(crate) use self::flush::Since;
 pub use self::ledger::DestinationStats;
@@ -35,13 +37,17 @@ pub(crate) trait Output: Send + 'static {
 pub(crate) struct Parcel {
     pub(crate) records: Vec<Record>,
     /// Dropped once every writer has settled these records and all earlier ones.
-    pub(crate) _until_settled: Box<dyn Send + Sync>,
+    pub(crate) _until_settled: Arc<dyn Send + Sync>,
 }
 
 struct Message {
     parcel: Arc<Parcel>,
     reply: Option<oneshot::Sender<Result<()>>>,
+    is_awaited: bool,
 }
+
+/// Comes once the records are delivered or lost.
+type Answer = oneshot::Receiver<Result<()>>;
 
 pub(crate) struct Writer {
     /// `None` once closed. The thread ends when it has drained the channel after that.
@@ -74,48 +80,41 @@ impl Writer {
             Some(sender) => drop(sender.send(Message {
                 parcel,
                 reply: None,
+                is_awaited: false,
             })),
             None => self.close(),
         }
     }
 
-    /// Delivers records without ever blocking the polling thread.
-    pub(crate) async fn deliver(&self, records: Vec<Record>) -> Result<()> {
-        let (reply, outcome) = oneshot::channel();
-        let parcel = Arc::new(Parcel {
-            records,
-            _until_settled: Box::new(()),
-        });
-        let mut unsent = Unsent {
-            message: Some(Message {
-                parcel,
-                reply: Some(reply),
+    /// Queues records without ever blocking the polling thread. `is_last` says that the caller
+    /// now waits for the answer.
+    async fn submit(&self, records: Vec<Record>, is_last: bool) -> Result<Answer> {
+        let (reply, answer) = oneshot::channel();
+        let mut unsent = Some(Message {
+            parcel: Arc::new(Parcel {
+                records,
+                _until_settled: Arc::new(()),
             }),
-            ledger: &self.ledger,
-        };
+            reply: Some(reply),
+            is_awaited: is_last,
+        });
         poll_fn(|context| {
             // The thread takes this lock after making room, so it cannot miss the waker.
             let mut awaiting_room = lock(&self.awaiting_room);
             let sender = lock(&self.sender);
-            let Some(sender) = &*sender else {
-                return Poll::Ready(Err(closed()));
-            };
-            let message = unsent.message.take().expect("not polled once ready");
-            match sender.try_send(message) {
-                Ok(()) => Poll::Ready(Ok(())),
-                Err(TrySendError::Full(message)) => {
-                    unsent.message = Some(message);
+            let message = unsent.take().expect("not polled once ready");
+            match sender.as_ref().map(|sender| sender.try_send(message)) {
+                Some(Ok(())) => Poll::Ready(Ok(())),
+                Some(Err(TrySendError::Full(message))) => {
+                    unsent = Some(message);
                     awaiting_room.push(context.waker().clone());
                     Poll::Pending
                 }
-                Err(TrySendError::Disconnected(message)) => {
-                    unsent.message = Some(message);
-                    Poll::Ready(Err(closed()))
-                }
+                _ => Poll::Ready(Err(closed())),
             }
         })
         .await?;
-        outcome.await.unwrap_or_else(|_| Err(closed()))
+        Ok(answer)
     }
 
     /// Delivers what is queued, then releases the destination.
@@ -132,27 +131,6 @@ impl Writer {
 impl Drop for Writer {
     fn drop(&mut self) {
         self.close();
-    }
-}
-
-/// Counts a message's spans as lost if it is dropped before reaching the channel.
-struct Unsent<'a> {
-    message: Option<Message>,
-    ledger: &'a Ledger,
-}
-
-impl Drop for Unsent<'_> {
-    fn drop(&mut self) {
-        if let Some(message) = &self.message {
-            let cause = Error::new(
-                ErrorKind::Closed,
-                "an export was cancelled or came after shutdown",
-            );
-            self.ledger.lose(
-                message.parcel.records.iter().map(Record::spans).sum(),
-                &cause,
-            );
-        }
     }
 }
 
@@ -178,12 +156,8 @@ fn run(
         let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
         let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
         tally.settle(&outcome);
-        let replies: Vec<_> = round
-            .into_iter()
-            .filter_map(|message| message.reply)
-            .collect();
-        rounds.answering(replies.len());
-        for reply in replies {
+        rounds.answering(round.iter().filter(|message| message.is_awaited).count());
+        for reply in round.into_iter().filter_map(|message| message.reply) {
             let _ = reply.send(outcome.clone());
         }
     }

@@ -79,7 +79,7 @@ fn frame(message: &[u8]) -> Vec<u8> {
 
 /// The request as spansink writes it.
 fn encode(format: OtlpFileFormat, request: ExportTraceServiceRequest) -> Vec<u8> {
-    let (mut encoder, mut records) = (Encoder::new(format, usize::MAX), Vec::new());
+    let (mut encoder, mut records) = (Encoder::new(format), Vec::new());
     into_spans(request)
         .for_each(|(origin, span)| encoder.push(&origin, span, &mut records).unwrap());
     records.extend(encoder.finish());

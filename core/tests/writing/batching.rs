@@ -86,6 +86,24 @@ fn the_smallest_queue_and_spans_larger_than_its_byte_limit_lose_nothing() {
 }
 
 #[test]
+fn a_quick_batch_does_not_overtake_a_slow_one_in_either_format() {
+    let folder = Folder::new();
+    let config = |format, name| {
+        let config = folder.config(format).with_filename(name);
+        config.with_max_export_batch_size(1)
+    };
+    let sink = Sink::open([config(JSON, "json"), config(PROTO, "proto")]).unwrap();
+    for index in 0..40 {
+        push(&sink, span_of_size(index, [2 << 20, 10][index % 2]));
+    }
+    sink.flush().unwrap();
+    let expected = Vec::from_iter((0..40).map(|index| index.to_string()));
+    for (path, format) in sink.paths().iter().zip([JSON, PROTO]) {
+        assert_eq!(decode::names(path, format), expected);
+    }
+}
+
+#[test]
 fn a_large_span_does_not_wait_for_an_unfilled_batch() {
     let folder = Folder::new();
     let sink = Sink::open([folder.config(PROTO).with_scheduled_delay_millis(NEVER)]).unwrap();

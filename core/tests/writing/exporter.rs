@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use opentelemetry::KeyValue;
 use opentelemetry::trace::{Tracer, TracerProvider};
 use opentelemetry_sdk::error::OTelSdkError;
 use opentelemetry_sdk::trace::{SdkTracerProvider, SpanExporter};
@@ -34,6 +35,22 @@ fn it_works_under_the_sdks_simple_and_batch_processors() {
         decode::spans(&batch.out(), JSON),
         decode::spans(&simple.out(), JSON)
     );
+}
+
+#[test]
+fn a_batch_of_more_records_than_the_channel_holds_is_whole_when_its_export_ends() {
+    let folder = Folder::new();
+    let batch = (0..50).map(|name| {
+        let mut span = sdk_span(name);
+        let text = KeyValue::new("text", "x".repeat(600_000));
+        span.attributes.push(text);
+        span
+    });
+    let exporter = open(&folder);
+    block_on(exporter.export(batch.collect())).unwrap();
+    let expected = Vec::from_iter((0..50).map(|name| name.to_string()));
+    assert_eq!(decode::names(&folder.out(), JSON), expected);
+    exporter.force_flush().unwrap();
 }
 
 #[test]

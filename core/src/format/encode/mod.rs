@@ -22,7 +22,6 @@ use crate::otlp::{Origin, Span};
 #[derive(Debug)]
 pub struct Encoder {
     format: OtlpFileFormat,
-    max_spans: usize,
     /// The open record's encoded spans, in order of arrival.
     body: Vec<u8>,
     groups: Groups,
@@ -30,11 +29,10 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// An encoder whose records hold at most `max_spans` spans.
-    pub fn new(format: OtlpFileFormat, max_spans: usize) -> Self {
+    /// An encoder with no span yet.
+    pub fn new(format: OtlpFileFormat) -> Self {
         Self {
             format,
-            max_spans,
             body: Vec::new(),
             groups: Groups::new(format),
             spans: 0,
@@ -65,12 +63,12 @@ impl Encoder {
             self.groups.select(origin);
         }
         if self.size() > MAX_INPUT_BYTES {
-            *self = Self::new(self.format, self.max_spans);
+            *self = Self::new(self.format);
             return Err(too_large(&span.name));
         }
         self.groups.add(start..self.body.len());
         self.spans += 1;
-        if self.spans >= self.max_spans || self.size() >= MAX_RECORD_BYTES {
+        if self.size() >= MAX_RECORD_BYTES {
             records.extend(self.finish());
         }
         Ok(())
@@ -79,11 +77,6 @@ impl Encoder {
     /// Completes the open record, if it has any span.
     pub fn finish(&mut self) -> Option<Record> {
         (self.spans > 0).then(|| self.seal(self.body.len()))
-    }
-
-    /// How many spans the open record has.
-    pub(crate) fn open_spans(&self) -> usize {
-        self.spans
     }
 
     /// No less than the open record's final size.
