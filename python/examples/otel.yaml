@@ -1,7 +1,7 @@
 file_format: "1.0"
 tracer_provider:
   processors:
-    - simple:
+    - batch:
         exporter:
           spansink:
             output_directory: traces

@@ -4,8 +4,8 @@ import os
 
 DIRECTORY = "SPANSINK_OUTPUT_DIRECTORY"
 CONFIG = "SPANSINK_CONFIG"
-#: The configuration that an ancestor process has opened, whose files are not ours to write.
-OPENED = "SPANSINK_CONFIG_OPENED"
+#: One to a line, the files and configurations that ancestor processes have opened.
+OPENED = "SPANSINK_OPENED"
 
 
 def names_a_destination() -> bool:

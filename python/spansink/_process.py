@@ -1,4 +1,4 @@
-"""Whether this process is a worker, which may be terminated or leave without running exit hooks."""
+"""What kind of process this is. A child may be killed as soon as it seems to be done."""
 
 import os
 import re
@@ -22,6 +22,20 @@ def is_worker() -> bool:
     )
     may_vanish |= found
     return found
+
+
+def is_resource_tracker() -> bool:
+    """Whether this is the helper process of `multiprocessing`, which runs none of the program."""
+    return any("from multiprocessing.resource_tracker import" in word for word in sys.orig_argv)
+
+
+def caller(depth: int) -> tuple[str, str]:
+    """The module and function so many calls above the one that asks."""
+    try:
+        frame = sys._getframe(depth + 1)
+    except ValueError:
+        return "", ""
+    return frame.f_globals.get("__name__", ""), frame.f_code.co_name
 
 
 def _note_fork() -> None:

@@ -12,8 +12,6 @@ from typing import Any
 from . import _native
 from ._errors import InputError
 
-# How long Relay's own barrier has before a marker is sent after it.
-_BARRIER_SECONDS = 1.0
 # How long a wait without a timeout bears a queue that stands still, perhaps because of the caller.
 _STALL_SECONDS = 30.0
 _MARKER_OBSERVERS = ("subscriber", "event_metadata_injector", "mark_sanitize_guardrail")
@@ -38,6 +36,10 @@ def _plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
+def is_loaded() -> bool:
+    return "nemo_relay.subscribers" in sys.modules
+
+
 def is_inside_a_subscriber() -> bool:
     """Whether this is the thread that works through Relay's queue."""
     # A thread that Python did not start is a "dummy" to it, and only the system knows its name.
@@ -51,9 +53,12 @@ def is_inside_a_subscriber() -> bool:
     return name.value.startswith(b"nemo-relay-subs")
 
 
-def drain(timeout_millis: float | None = None) -> float | None:
-    """Waits until Relay has handed over the events emitted so far. Returns the time left."""
-    if "nemo_relay.subscribers" not in sys.modules or is_inside_a_subscriber():
+def drain(timeout_millis: float | None = None, barrier_seconds: float = 1.0) -> float | None:
+    """Waits until Relay has handed over the events emitted so far. Returns the time left.
+
+    Relay's own barrier has `barrier_seconds` before a marker is sent after it.
+    """
+    if not is_loaded() or is_inside_a_subscriber():
         return timeout_millis
     relay = sys.modules["nemo_relay"]
     began = time.monotonic()
@@ -72,7 +77,7 @@ def drain(timeout_millis: float | None = None) -> float | None:
     # On another thread, since Relay refuses to block one that runs an event loop.
     _native.call_in_thread(barrier)
     is_marked = False
-    while not drained.wait(min(_BARRIER_SECONDS, seconds_left())):
+    while not drained.wait(min(barrier_seconds, seconds_left())):
         if seconds_left() <= 0:
             raise TimeoutError("events are still in NeMo Relay's queue")
         if not is_marked:

@@ -69,6 +69,12 @@ class FileSpanExporter(SpanExporter):
         config = validate("file_settings", {"output_directory": output_directory, **options})
         self._sink = _native.Sink([config], _process.is_worker())
 
+    @classmethod
+    def _open(cls, config: _native.Config, as_child: bool) -> FileSpanExporter:
+        exporter = cls.__new__(cls)
+        exporter._sink = _native.Sink([config], as_child)
+        return exporter
+
     @property
     def path(self) -> Path:
         """The absolute path of the file that this process writes."""

@@ -63,14 +63,14 @@ def test_another_thread_makes_progress_during_a_read():
 
 def test_spans_are_written_while_the_gil_is_never_given_up():
     work = """
-        import ctypes
+        import ctypes, posix
         tracer.start_span("span").end()
         holding_the_gil = ctypes.PyDLL(None)
         file = holding_the_gil.open(b"traces/run.jsonl", os.O_RDONLY)
         sys.setswitchinterval(1000)
         while holding_the_gil.lseek(file, ctypes.c_long(0), os.SEEK_END) == 0:
             holding_the_gil.usleep(1000)
-        os._exit(0)
+        posix._exit(0)
     """
     python(script(SET_UP, work))
     assert names_in() == ["span"]

@@ -1,6 +1,11 @@
-"""Real NeMo Relay, each time in a process of its own."""
+"""Real NeMo Relay, each time in a process of its own.
+
+`posix._exit` ends a process with no help from spansink. Every program that has used Relay's async
+functions ends so, because Relay's threads can then crash an interpreter that finalizes.
+"""
 
 import json
+import signal
 import textwrap
 import uuid
 from datetime import datetime, timezone
@@ -12,7 +17,7 @@ from spansink import read
 from support import ROOT, file_sink, names_in, python, script
 
 SUBSCRIBE = """
-    import asyncio, os, time
+    import asyncio, os, posix, time
     import nemo_relay
     from spansink import OpenTelemetryConfig, Sink, read
 
@@ -32,9 +37,9 @@ SUBSCRIBE = """
     "ending",
     [
         "work()",
-        "with sink: work()\nos._exit(0)",
-        "work(); sink.flush(); os._exit(0)",
-        "async def main():\n with sink: work()\nasyncio.run(main()); os._exit(0)",
+        "with sink: work()\nposix._exit(0)",
+        "work(); sink.flush(); posix._exit(0)",
+        "async def main():\n with sink: work()\nasyncio.run(main()); posix._exit(0)",
     ],
     ids=["script ends", "sink closes", "flush", "inside an event loop"],
 )
@@ -44,10 +49,77 @@ def test_events_still_in_relays_queue_are_not_lost(ending):
     assert read("traces").complete
 
 
-def test_a_scope_still_open_when_the_script_ends_is_written_as_unfinished():
-    python(script(SUBSCRIBE, "nemo_relay.scope.push('open', nemo_relay.ScopeType.Agent)"))
-    assert names_in() == ["open"]
+OPEN_SCOPE = "nemo_relay.scope.push('open', nemo_relay.ScopeType.Agent)"
+TERMINATE = "os.kill(os.getpid(), 15); time.sleep(60)"
+
+
+def assert_all_steps_and_the_open_scope_are_kept():
+    assert names_in() == ["open"] + ["step"] * 50
     assert [problem.kind for problem in read("traces").problems] == ["unfinished_span"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("", 0), ("os._exit(3)", 3), (TERMINATE, -signal.SIGTERM)]
+)
+@pytest.mark.parametrize("in_child", [False, True], ids=["parent", "forked child"])
+def test_any_ending_keeps_queued_events_and_open_scopes(ending, status, in_child):
+    fork = f"""
+        if os.fork():
+            assert os.waitstatus_to_exitcode(os.wait()[1]) == {status}
+            posix._exit(0)
+    """
+    program = script(SUBSCRIBE, fork * in_child, "work()", OPEN_SCOPE, ending)
+    python(program, status=0 if in_child else status)
+    assert_all_steps_and_the_open_scope_are_kept()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize("is_terminated", [False, True], ids=["returns", "terminated"])
+def test_a_process_keeps_queued_events_and_open_scopes(method, is_terminated):
+    main = f"""
+        import multiprocessing
+        def task(pipe):
+            work()
+            {OPEN_SCOPE}
+            pipe.send("done")
+            time.sleep(60 * {is_terminated})
+
+        if __name__ == "__main__":
+            ours, theirs = multiprocessing.Pipe()
+            child = multiprocessing.get_context("{method}").Process(target=task, args=[theirs])
+            child.start()
+            ours.recv()
+            if {is_terminated}:
+                child.terminate()
+            child.join()
+            assert child.exitcode == -15 * {is_terminated}
+    """
+    python(script(SUBSCRIBE, main))
+    assert_all_steps_and_the_open_scope_are_kept()
+
+
+def test_sigterm_inside_a_tool_keeps_queued_events():
+    work = f"""
+        async def search(arguments):
+            work()
+            {TERMINATE}
+
+        async def main():
+            await nemo_relay.tools.execute("search", {{}}, search)
+
+        asyncio.run(main())
+    """
+    python(script(SUBSCRIBE, work), status=-signal.SIGTERM)
+    assert names_in() == ["search"] + ["step"] * 50
+
+
+@pytest.mark.parametrize(("ending", "status"), [("os._exit(3)", 3), (TERMINATE, -signal.SIGTERM)])
+def test_a_stuck_relay_cannot_keep_a_process_from_ending(ending, status):
+    stuck = "nemo_relay.subscribers.register('stuck', lambda event: time.sleep(600)); work()"
+    assert (
+        "spansink: the process ends"
+        in python(script(SUBSCRIBE, stuck, ending), status=status).stderr
+    )
 
 
 def test_a_tool_may_flush_the_sink_that_records_it():
@@ -63,7 +135,7 @@ def test_a_tool_may_flush_the_sink_that_records_it():
 
         with sink:
             asyncio.run(main())
-        os._exit(0)
+        posix._exit(0)
     """
     assert python(script(SUBSCRIBE, work)).stdout == "50\n"
     [call] = [call for trace in read("traces").traces for call in trace.tool_calls]
@@ -83,7 +155,7 @@ def test_a_tool_may_flush_while_other_events_keep_coming():
             work()
             sink.flush()
             print(len(read("traces").find("step")), flush=True)
-            os._exit(0)
+            posix._exit(0)
 
         async def main():
             await nemo_relay.tools.execute("search", {}, search)
@@ -100,7 +172,7 @@ def test_a_flush_times_out_while_relay_is_stuck():
         try:
             sink.flush(timeout_millis=10)
         except TimeoutError:
-            os._exit(7)
+            posix._exit(7)
     """
     python(script(SUBSCRIBE, work), status=7)
 
@@ -129,11 +201,6 @@ WORKERS = {
         pool = ProcessPoolExecutor(2, context)
         list(pool.map(task, range(2)))
         for child in context.active_children(): child.kill()
-    """,
-    "process": """
-        for index in range(2):
-            child = context.Process(target=task, args=[index])
-            child.start(); child.join()
     """,
 }
 
@@ -177,7 +244,7 @@ STALL = """
 
 
 def test_a_flush_outlasts_a_subscriber_that_stalls():
-    work = "nemo_relay.scope.event('stall'); work(); sink.flush(); os._exit(0)"
+    work = "nemo_relay.scope.event('stall'); work(); sink.flush(); posix._exit(0)"
     python(script(SUBSCRIBE, STALL, work))
     assert names_in().count("step") == 50
 
@@ -206,7 +273,8 @@ def test_a_flush_in_a_tool_outlasts_a_stall_and_shows_nobody_an_event_of_its_own
         asyncio.run(main())
         nemo_relay.scope.event("later")
         sink.shutdown()
-        print(*sorted(seen))
+        print(*sorted(seen), flush=True)
+        posix._exit(0)
     """
     stall = STALL.replace('"stall":', '"stall" and event.scope_category == "start":')
     assert python(script(SUBSCRIBE, stall, work)).stdout == "50\nlater search stall step\n"
@@ -221,7 +289,7 @@ def test_a_flush_without_a_timeout_fails_when_relays_queue_stands_still():
         try:
             sink.flush()
         except TimeoutError:
-            os._exit(7)
+            posix._exit(7)
     """
     python(script(SUBSCRIBE, work), status=7)
 

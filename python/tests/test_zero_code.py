@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BIN, ROOT, names_in, run, script
+from support import BIN, ROOT, names_in, python, run, script
 
 LAUNCHER = BIN / "opentelemetry-instrument"
 NO_COLLECTOR = {f"OTEL_{signal}_EXPORTER": "none" for signal in ("TRACES", "METRICS", "LOGS")}
@@ -91,9 +91,72 @@ def test_declarative_configuration_finds_the_exporter():
     assert names_in() == ["span"]
 
 
-def test_check_shows_a_span_cut_by_the_sdks_limit_and_the_documented_variable_lifts_it():
-    wide = "tracer.start_span('wide', attributes={f'key{n}': n for n in range(200)}).end()"
-    instrument(wide, SPANSINK_OUTPUT_DIRECTORY="cut")
+def declared(processor, options="output_directory: traces", settings=""):
+    exporter = f"exporter: {{spansink: {{{options}}}}}"
+    processors = f"[{{{processor}: {{{settings}{exporter}}}}}]"
+    Path("otel.yaml").write_text(
+        f"file_format: '1.0'\ntracer_provider: {{processors: {processors}}}"
+    )
+    return {"OTEL_CONFIG_FILE": "otel.yaml"}
+
+
+def test_a_declared_batch_processor_loses_nothing_in_a_burst(slow_disk):
+    burst = "for _ in range(500): tracer.start_span('span').end()"
+    variables = declared("batch", settings="max_queue_size: 50, max_export_batch_size: 50, ")
+    instrument(burst, LD_PRELOAD=slow_disk["LD_PRELOAD"], **variables)
+    assert names_in() == ["span"] * 500
+
+
+def test_a_configuration_that_the_program_applies_itself_is_lossless_too():
+    declared("batch")
+    configure = """
+        import os
+        from opentelemetry.configuration import configure_sdk, load_config_file
+        configure_sdk(load_config_file("otel.yaml"))
+    """
+    python(script(APP, configure, ONE_SPAN, "os._exit(0)"))
+    assert names_in() == ["span"]
+
+
+def test_a_declared_exporter_without_options_takes_the_variable():
+    instrument(ONE_SPAN, SPANSINK_OUTPUT_DIRECTORY="traces", **declared("batch", options=""))
+    assert names_in() == ["span"]
+
+
+@pytest.mark.parametrize("processor", ["simple", "batch"])
+def test_a_subprocess_writes_beside_a_declared_file(processor):
+    script(APP, ONE_SPAN, name="tool.py")
+    work = "import subprocess, sys; subprocess.run([sys.executable, 'tool.py'], check=True)"
+    variables = declared(processor, "output_directory: traces, filename: run.jsonl")
+    instrument(ONE_SPAN, work, **variables)
+    assert names_in() == ["span"] * 2
+
+
+def test_a_program_does_not_start_if_its_declared_exporter_is_wrong():
+    variables = declared("batch", "output_directory: traces, format: xml")
+    done = instrument("print('ran')", status=2, **variables)
+    assert (done.stdout, "format" in done.stderr) == ("", True)
+
+
+def test_an_instrumentation_that_fails_does_not_stop_the_recording():
+    Path("broken-1.dist-info").mkdir()
+    Path("broken-1.dist-info/METADATA").write_text("Name: broken\nVersion: 1\n")
+    entry_point = "[opentelemetry_instrumentor]\nbroken = broken:Instrumentor\n"
+    Path("broken-1.dist-info/entry_points.txt").write_text(entry_point)
+    script("raise RuntimeError('out of order')", name="broken.py")
+    assert "out of order" in instrument(ONE_SPAN, SPANSINK_OUTPUT_DIRECTORY="traces").stderr
+    assert names_in() == ["span"]
+
+
+def test_the_sdks_limits_cut_a_span_only_if_they_are_set_and_then_check_shows_it():
+    wide = """
+        with tracer.start_as_current_span("wide") as span:
+            for n in range(200):
+                span.set_attribute(f"key{n}", n)
+                span.add_event("event")
+                span.add_link(span.get_span_context())
+    """
+    instrument(wide, SPANSINK_OUTPUT_DIRECTORY="cut", OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT="128")
     assert "attributes: 72" in run(BIN / "spansink", "check", "cut", status=1).stdout
-    instrument(wide, SPANSINK_OUTPUT_DIRECTORY="whole", OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT="10000")
+    instrument(wide, SPANSINK_OUTPUT_DIRECTORY="whole")
     run(BIN / "spansink", "check", "whole")

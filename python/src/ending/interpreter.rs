@@ -43,6 +43,23 @@ impl Drop for CallingPython {
     }
 }
 
+/// Calls `work` from a thread that Python did not start, unless the interpreter is gone.
+pub fn call_unraisably(work: &Py<PyAny>) {
+    Python::try_attach(|py| {
+        let _calling = CallingPython::begin(py);
+        if let Err(error) = work.call0(py) {
+            error.write_unraisable(py, None);
+        }
+    });
+}
+
+/// Unlike `threading`, this also works while `atexit` handlers run.
+#[pyfunction]
+pub fn call_in_thread(work: Py<PyAny>) -> PyResult<()> {
+    std::thread::Builder::new().spawn(move || call_unraisably(&work))?;
+    Ok(())
+}
+
 /// An `atexit` handler that acts when it is dropped, which is after every handler has run. Until
 /// then other threads have work to do, such as a batch processor's last export.
 #[pyclass]
