@@ -71,7 +71,7 @@ func TestProjectedSpansAreWrittenInBothFormats(t *testing.T) {
 	holds(t, framed, namesIn(t, filepath.Join(corpus, "expected/gen_ai.jsonl"))...)
 }
 
-func TestAnExistingConfigurationWorksAndStaysByteForByte(t *testing.T) {
+func TestAPluginsTOMLStaysByteForByteAndWritesTheBytesThatItsOptionsDo(t *testing.T) {
 	t.Chdir(t.TempDir())
 	config := "# Kept as it is.\r\n" + string(must(os.ReadFile(filepath.Join(corpus, "plugins.toml")))) +
 		"\n[components.config.atof]\nenabled   = false\n"
@@ -83,8 +83,14 @@ func TestAnExistingConfigurationWorksAndStaysByteForByte(t *testing.T) {
 	if string(must(os.ReadFile("plugins.toml"))) != config {
 		t.Fatal("the configuration changed")
 	}
-	for _, name := range []string{"full.jsonl", "gen_ai.jsonl", "openinference.jsonl"} {
-		holds(t, filepath.Join("out", name), namesIn(t, filepath.Join(corpus, "expected", name))...)
+	for index, kind := range []spansink.Type{spansink.TypeFull, spansink.TypeGenAI, spansink.TypeOpenInference} {
+		path, same := sink.Paths()[index], open(t, spansink.Config{Type: kind, ServiceName: "corpus"})
+		emitCorpus(t, same)
+		ok(t, same.Close())
+		holds(t, path, namesIn(t, filepath.Join(corpus, "expected", string(kind)+".jsonl"))...)
+		if !bytes.Equal(must(os.ReadFile(path)), must(os.ReadFile(same.Paths()[0]))) {
+			t.Errorf("%s differs from what its Config writes", path)
+		}
 	}
 }
 

@@ -43,14 +43,10 @@ func (e *SpanExporter) Paths() []string {
 	return e.sink.Paths()
 }
 
-// ExportSpans writes a batch and waits until it is durable. If ctx has already ended, the batch is
-// counted as lost. If it ends during the wait, writing goes on.
+// ExportSpans writes a batch and waits until it is durable. An ended ctx stops only the wait, since
+// no processor would offer the batch again.
 func (e *SpanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
 	native := e.sink.native
-	if err := ctx.Err(); err != nil {
-		native.countLost(len(spans), "the export was cancelled before it began")
-		return err
-	}
 	// The caller reuses its slice as soon as this returns.
 	spans = slices.Clone(spans)
 	e.mu.RLock()

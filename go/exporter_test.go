@@ -32,16 +32,17 @@ func TestTheExporterServesTheSDKsBatchProcessorAndThenReleasesItsFile(t *testing
 	holds(t, exporter.Paths()[0], numbers(3000)...)
 }
 
-func TestACancelledExportWritesNothingAndShutdownSaysSo(t *testing.T) {
+func TestACancelledExportIsStillWritten(t *testing.T) {
 	sink := open(t, spansink.Config{})
 	exporter := sink.SpanExporter()
 	cancelled, cancel := context.WithCancel(background)
 	cancel()
-	fails(t, exporter.ExportSpans(cancelled, ended("a", "b")), context.Canceled)
+	if err := exporter.ExportSpans(cancelled, ended("a", "b")); err != nil {
+		fails(t, err, context.Canceled)
+	}
 	ok(t, exporter.ExportSpans(background, nil))
-	ok(t, exporter.ExportSpans(background, ended("c")))
-	fails(t, exporter.Shutdown(background), spansink.ErrLost, "2 spans lost", "cancelled")
-	holds(t, sink.Paths()[0], "c")
+	ok(t, exporter.Shutdown(background))
+	holds(t, sink.Paths()[0], "a", "b")
 }
 
 func TestShutdownRacingExportsKeepsAllThatSucceeded(t *testing.T) {

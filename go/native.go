@@ -2,6 +2,7 @@ package spansink
 
 // #cgo pkg-config: spansink-static
 // #include <spansink.h>
+// spansink_error *spansink_open_for_go(const char *config_json, spansink_sink **sink);
 import "C"
 
 import (
@@ -11,6 +12,9 @@ import (
 	"strings"
 	"unsafe"
 )
+
+// A call that waits in C takes a thread, and Go ends a program that has 10,000.
+const mostThreads = 64
 
 var errorKinds = map[C.spansink_code]error{
 	C.SPANSINK_ERROR_CONFIG:   ErrConfig,
@@ -50,14 +54,17 @@ func address(data []byte) unsafe.Pointer {
 
 // nativeSink owns a handle of the library. The handle is freed only once nothing can reach it,
 // so no call can race with that, and none needs a lock.
-type nativeSink struct{ handle *C.spansink_sink }
+type nativeSink struct {
+	handle  *C.spansink_sink
+	threads chan struct{}
+}
 
 func openNative(text string, open func(*C.char, **C.spansink_sink) *C.spansink_error) (*nativeSink, error) {
 	var handle *C.spansink_sink
 	if err := withText(text, func(text *C.char) *C.spansink_error { return open(text, &handle) }); err != nil {
 		return nil, err
 	}
-	sink := &nativeSink{handle}
+	sink := &nativeSink{handle, make(chan struct{}, mostThreads)}
 	// Freeing may wait for the disk, which a cleanup must not.
 	runtime.AddCleanup(sink, func(handle *C.spansink_sink) { go C.spansink_free(handle) }, handle)
 	return sink, nil
@@ -81,21 +88,36 @@ func (s *nativeSink) result(err *C.spansink_error) error {
 	return takeError(err)
 }
 
+// blocking makes a call that may wait for the disk.
+func (s *nativeSink) blocking(call func() *C.spansink_error) error {
+	s.threads <- struct{}{}
+	defer func() { <-s.threads }()
+	return s.result(call())
+}
+
 func (s *nativeSink) write(request []byte) error {
-	return s.result(C.spansink_write(s.handle, address(request), C.size_t(len(request))))
+	return s.blocking(func() *C.spansink_error { return C.spansink_write(s.handle, address(request), C.size_t(len(request))) })
 }
 
 func (s *nativeSink) export(request []byte) error {
-	return s.result(C.spansink_export(s.handle, address(request), C.size_t(len(request))))
+	return s.blocking(func() *C.spansink_error { return C.spansink_export(s.handle, address(request), C.size_t(len(request))) })
 }
 
 func (s *nativeSink) emit(event []byte) error {
-	return s.result(C.spansink_emit(s.handle, address(event), C.size_t(len(event))))
+	return s.blocking(func() *C.spansink_error { return C.spansink_emit(s.handle, address(event), C.size_t(len(event))) })
 }
 
-func (s *nativeSink) flush() error      { return s.result(C.spansink_flush(s.handle)) }
-func (s *nativeSink) finalFlush() error { return s.result(C.spansink_final_flush(s.handle)) }
-func (s *nativeSink) close() error      { return s.result(C.spansink_close(s.handle)) }
+func (s *nativeSink) flush() error {
+	return s.blocking(func() *C.spansink_error { return C.spansink_flush(s.handle) })
+}
+
+func (s *nativeSink) finalFlush() error {
+	return s.blocking(func() *C.spansink_error { return C.spansink_final_flush(s.handle) })
+}
+
+func (s *nativeSink) close() error {
+	return s.blocking(func() *C.spansink_error { return C.spansink_close(s.handle) })
+}
 
 func (s *nativeSink) countLost(spans int, cause string) {
 	defer runtime.KeepAlive(s)

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -112,6 +114,28 @@ func TestAFlushThatTimesOutLeavesItsLossForTheNext(t *testing.T) {
 	fails(t, sink.SpanProcessor().Shutdown(background), spansink.ErrLost)
 	fails(t, sink.Flush(background), spansink.ErrLost, "400")
 	ok(t, sink.Flush(background))
+}
+
+func TestGoroutinesThatWaitDoNotUseUpTheThreads(t *testing.T) {
+	inChild(t, func(string) {
+		answer := make(chan struct{})
+		collector := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-answer }))
+		sink := open(t, spansink.Config{Endpoint: collector.URL, Timeout: time.Minute})
+		if paths := sink.Paths(); paths != nil {
+			t.Fatal(paths)
+		}
+		ok(t, sink.Write([]byte(oneSpan)))
+		debug.SetMaxThreads(200 + runtime.GOMAXPROCS(0))
+		var group sync.WaitGroup
+		for range 1000 {
+			group.Go(func() { _ = sink.Flush(background) })
+		}
+		// Time for the threads to pile up, if they would.
+		time.Sleep(time.Second)
+		close(answer)
+		group.Wait()
+		ok(t, sink.Close())
+	})
 }
 
 func TestUseAfterCloseIsReported(t *testing.T) {

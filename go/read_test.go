@@ -40,6 +40,12 @@ func TestAWrittenRequestReadsBackInGosTerms(t *testing.T) {
 	}
 }
 
+func TestAnEmptyRecordDoesNotEndTheReading(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	ok(t, os.WriteFile(path, []byte(oneSpan+`{"resourceSpans":[]}`+"\n"+oneSpan), 0o600))
+	holds(t, path, "one", "one")
+}
+
 func TestReadingReportsDamageAndGoesOn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.jsonl")
 	ok(t, os.WriteFile(path, []byte(oneSpan+`{"resourceSpans":[{]}`+"\n"+oneSpan+oneSpan[:50]), 0o600))

@@ -9,7 +9,7 @@ GO_MODULES := go tests/interop tests/parity/go tests/bench/go tests/soak/writers
 
 lint-go: c-debug
 	! gofmt -l $(GO_MODULES) | grep .
-	set -e; for module in $(filter-out tests/bench/%,$(GO_MODULES)); do $(WITH_C_DEBUG) go -C $$module vet ./...; done
+	set -e; for module in $(GO_MODULES); do $(WITH_C_DEBUG) go -C $$module vet ./...; done
 
 check-go: c-debug rust-develop
 	cd go && SPANSINK=$(CARGO_TARGET)/debug/spansink GOEXPERIMENT=cgocheck2 $(GO_TEST) -race .

@@ -4,6 +4,7 @@
 //   spansink_error_free. Its result goes to its last parameter, and only if it succeeds.
 // - Text is UTF-8 and ends with a NUL. Inputs are copied before a call returns.
 // - Any threads may use a handle at once. Only freeing it must wait for all other calls.
+// - An empty list is NULL.
 // - Every `free` function accepts NULL.
 
 #ifndef SPANSINK_H
@@ -104,9 +105,6 @@ struct spansink_error *spansink_open_file(const char *output_directory,
 // Opens files and endpoints from one JSON object of options, or an array of them. The names are
 // those of `plugins.toml`. If one destination fails, no existing file has changed.
 struct spansink_error *spansink_open(const char *config_json, struct spansink_sink **sink);
-
-// spansink_open for the Go binding: options are named as the fields of its `Config`.
-struct spansink_error *spansink_open_for_go(const char *config_json, struct spansink_sink **sink);
 
 // Opens the file sinks and trace endpoints of a NeMo Relay `plugins.toml`.
 struct spansink_error *spansink_open_plugins_toml(const char *path, struct spansink_sink **sink);

@@ -68,6 +68,8 @@ pub unsafe extern "C" fn spansink_open(
 }
 
 /// spansink_open for the Go binding: options are named as the fields of its `Config`.
+///
+/// cbindgen:ignore
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spansink_open_for_go(
     config_json: *const c_char,

@@ -61,15 +61,19 @@ pub(crate) unsafe fn take<T>(pointer: *mut T) -> Option<Box<T>> {
     (!pointer.is_null()).then(|| unsafe { Box::from_raw(pointer) })
 }
 
-/// Hands a list over to C, as its first item and its length.
+/// Hands a list over to C, as its first item and its length. An empty one is NULL, since Go ends
+/// the program when it finds a small address such as Rust's own for that.
 pub(crate) fn give_list<T>(
     items: impl IntoIterator<Item = T>,
     first: &mut MaybeUninit<*mut T>,
     count: &mut MaybeUninit<usize>,
 ) {
-    let list = Box::into_raw(Box::<[T]>::from_iter(items));
-    first.write(list.cast());
+    let list = Box::<[T]>::from_iter(items);
     count.write(list.len());
+    first.write(match list.is_empty() {
+        true => ptr::null_mut(),
+        false => Box::into_raw(list).cast(),
+    });
 }
 
 /// `first` must be NULL or come from [`give_list`] with `count`, and is not used again.

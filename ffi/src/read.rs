@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::c_char;
 use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use prost::Message;
 use serde_json::json;
@@ -54,11 +54,8 @@ pub unsafe extern "C" fn spansink_reader_next_span(
     guard(|| {
         // SAFETY: the header's rules for pointers.
         let span_json = unsafe { output(span_json, "span_json") }?;
-        span_json.write(
-            lock(reader)?
-                .next_span()?
-                .map_or(ptr::null_mut(), give_text),
-        );
+        let span = required(reader, "reader")?.0.lock().unwrap().next_span()?;
+        span_json.write(span.map_or(ptr::null_mut(), give_text));
         Ok(())
     })
 }
@@ -74,10 +71,13 @@ pub unsafe extern "C" fn spansink_reader_next_request(
     guard(|| {
         // SAFETY: the header's rules for pointers.
         let (request, length) = unsafe { (output(request, "request")?, output(length, "length")?) };
-        match lock(reader)?.next_record()? {
-            Some(record) => give_list(record.request.encode_to_vec(), request, length),
-            None => _ = (request.write(ptr::null_mut()), length.write(0)),
-        }
+        let record = required(reader, "reader")?
+            .0
+            .lock()
+            .unwrap()
+            .next_record()?;
+        let bytes = record.map(|record| record.request.encode_to_vec());
+        give_list(bytes.unwrap_or_default(), request, length);
         Ok(())
     })
 }
@@ -125,15 +125,12 @@ pub unsafe extern "C" fn spansink_bytes_free(bytes: *mut u8, length: usize) {
     drop(unsafe { take_list(bytes, length) });
 }
 
-fn lock(reader: Option<&spansink_reader>) -> Outcome<MutexGuard<'_, Cursor>> {
-    let cursor = required(reader, "reader")?.0.lock();
-    Ok(cursor.unwrap_or_else(PoisonError::into_inner))
-}
-
 impl Cursor {
     fn next_record(&mut self) -> Outcome<Option<Record>> {
         for item in &mut self.reader {
             match item? {
+                // It has no bytes, which would read as the end.
+                Item::Record(record) if record.request.resource_spans.is_empty() => {}
                 Item::Record(record) => return Ok(Some(record)),
                 // An empty stream says that itself; the summary has it as a problem.
                 Item::Problem(problem) if problem.kind == ProblemKind::NoSpans => {}

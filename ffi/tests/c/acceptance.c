@@ -45,7 +45,7 @@ TEST(projected_spans_are_written_in_both_formats) {
     expect_same_spans("out/json", "out/proto");
 }
 
-TEST(an_existing_configuration_works_and_stays_byte_for_byte) {
+TEST(a_plugins_toml_stays_byte_for_byte_and_writes_the_bytes_that_its_options_do) {
     char *config = load_fixture(CORPUS "plugins.toml");
     save("plugins.toml", "w", "# Kept as it is.\r\n");
     save("plugins.toml", "a", config);
@@ -61,7 +61,14 @@ TEST(an_existing_configuration_works_and_stays_byte_for_byte) {
     char *after = load("plugins.toml", NULL);
     CHECK(strcmp(before, after) == 0);
     CHECK(count == 3 && paths[2][0] == '/' && file_holds(paths[2], "openinference.span.kind"));
+    OK(spansink_open_file("out", "same", 0, 0,
+                          "{\"type\": \"openinference\", \"service_name\": \"corpus\"}", &sink));
+    emit_corpus(sink);
+    char *written = load(paths[2], NULL), *same = load("out/same", NULL);
+    CHECK(strcmp(written, same) == 0);
     spansink_paths_free(paths, count);
+    free(written);
+    free(same);
     free(before);
     free(after);
 }
