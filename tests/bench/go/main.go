@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,8 +21,6 @@ import (
 
 	"local/spansink"
 )
-
-const rounds = 5
 
 // contender opens a processor that writes one file in a directory. Its end follows the shutdown.
 type contender struct {
@@ -59,6 +58,10 @@ func main() {
 
 func compare(workload string, spans []sdktrace.ReadOnlySpan) {
 	rates, diskRates := map[string][]float64{}, map[string][]float64{}
+	rounds := 5
+	if len(spans) == 1 {
+		rounds = 101
+	}
 	for range 1 + rounds {
 		for _, contender := range slices.Concat(peers, ours()) {
 			taken, written := run(contender, spans)
@@ -66,7 +69,7 @@ func compare(workload string, spans []sdktrace.ReadOnlySpan) {
 			diskRates[contender.name] = append(diskRates[contender.name], float64(len(spans))/plainWrite(written))
 		}
 	}
-	fastest := slices.MaxFunc(peers, func(a, b contender) int { return int(median(rates[a.name]) - median(rates[b.name])) })
+	fastest := slices.MaxFunc(peers, func(a, b contender) int { return cmp.Compare(median(rates[a.name]), median(rates[b.name])) })
 	for _, contender := range ours() {
 		fmt.Printf("%s\n", must(json.Marshal(map[string]any{
 			"case": workload + ", " + contender.name, "unit": "spans/s", "ours": median(rates[contender.name]),
@@ -118,7 +121,7 @@ func scratch() (directory string, remove func()) {
 
 // median leaves out the first round, which warms up.
 func median(values []float64) float64 {
-	return slices.Sorted(slices.Values(values[1:]))[rounds/2]
+	return slices.Sorted(slices.Values(values[1:]))[(len(values)-1)/2]
 }
 
 func must[T any](value T, err error) T {

@@ -24,13 +24,42 @@ var (
 type workload struct {
 	name   string
 	count  int
+	scopes int
 	extend func(trace.Span, *rand.Rand)
 }
 
 var workloads = []workload{
-	{"small", 25_600, func(trace.Span, *rand.Rand) {}},
-	{"llm", 5120, func(span trace.Span, random *rand.Rand) { addTexts(span, prose, 4096, random) }},
-	{"mixed", 5120, addAnything},
+	{"small", 25_600, 1, addNothing},
+	{"llm", 5120, 1, func(span trace.Span, random *rand.Rand) { addTexts(span, prose, 4096, random) }},
+	{"mixed", 5120, 5, addAnything},
+	{"1 MB strings", 16, 1, func(span trace.Span, random *rand.Rand) {
+		span.SetAttributes(attribute.String("text", text(prose, 1e6, random)))
+	}},
+	{"500 attributes", 512, 1, func(span trace.Span, random *rand.Rand) { addAttributes(span, 492, random) }},
+	{"100 events", 768, 1, func(span trace.Span, random *rand.Rand) { addEvents(span, 100, random) }},
+	{"200 scopes", 20_480, 200, addNothing},
+	{"CJK text", 2048, 1, func(span trace.Span, random *rand.Rand) { addTexts(span, cjk, 4096, random) }},
+	{"escape-heavy text", 1536, 1, func(span trace.Span, random *rand.Rand) { addTexts(span, escapes, 4096, random) }},
+	{"one span", 1, 1, addNothing},
+}
+
+func addNothing(trace.Span, *rand.Rand) {}
+
+func addAttributes(span trace.Span, count int, random *rand.Rand) {
+	for index := range count {
+		key := attribute.Key(fmt.Sprint("field.", index))
+		if index%2 == 0 {
+			span.SetAttributes(key.String(text(prose, 20, random)))
+		} else {
+			span.SetAttributes(key.Int(random.IntN(1e6)))
+		}
+	}
+}
+
+func addEvents(span trace.Span, count int, random *rand.Rand) {
+	for index := range count {
+		span.AddEvent("chunk", trace.WithAttributes(attribute.Int("index", index), attribute.String("text", text(prose, 20, random))))
+	}
 }
 
 func addAnything(span trace.Span, random *rand.Rand) {
@@ -38,13 +67,9 @@ func addAnything(span trace.Span, random *rand.Rand) {
 	case 0, 1:
 		addTexts(span, [][]string{prose, cjk, escapes}[random.IntN(3)], random.IntN(8000), random)
 	case 2:
-		for index := range random.IntN(60) {
-			span.SetAttributes(attribute.String(fmt.Sprint("llm.input_messages.", index), text(prose, 20, random)))
-		}
+		addAttributes(span, random.IntN(60), random)
 	case 3:
-		for index := range random.IntN(12) {
-			span.AddEvent("llm.chunk", trace.WithAttributes(attribute.Int("index", index)))
-		}
+		addEvents(span, random.IntN(12), random)
 	case 4:
 		span.SetStatus(codes.Error, text(prose, 200, random))
 	case 5:
@@ -58,9 +83,12 @@ func addAnything(span trace.Span, random *rand.Rand) {
 
 func (w workload) spans() []sdktrace.ReadOnlySpan {
 	random, recorder := rand.New(rand.NewPCG(7, 7)), tracetest.NewSpanRecorder()
-	tracer := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).Tracer("bench")
-	parent, _ := tracer.Start(context.Background(), "root")
+	limits := sdktrace.NewSpanLimits()
+	limits.AttributeCountLimit = 500
+	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder), sdktrace.WithRawSpanLimits(limits))
+	parent, _ := provider.Tracer("bench").Start(context.Background(), "root")
 	for index := range w.count {
+		tracer := provider.Tracer(fmt.Sprint("library-", random.IntN(w.scopes)))
 		_, span := tracer.Start(parent, "chat demo-model", trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
 			attribute.String("gen_ai.operation.name", "chat"),
 			attribute.String("gen_ai.request.model", "demo-model"),
