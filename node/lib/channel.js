@@ -1,6 +1,7 @@
 'use strict';
 
 const { Holds } = require('./holds.js');
+const { catchFatalSignals } = require('./signals.js');
 const { pushSpan } = require('./spans.js');
 
 /** @import { Feed } from './feed.js' */
@@ -31,6 +32,7 @@ class Channel {
    * @param {Feed} [feed]
    */
   constructor(sink, feed) {
+    catchFatalSignals();
     this.#feed = feed;
     this.sink = sink;
     this.#holds = new Holds(sink);

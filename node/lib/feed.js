@@ -2,9 +2,10 @@
 
 // Relay's queue does not keep a thread alive, so its end has to wait for it or own up.
 
-const { writeSync } = require('node:fs');
-
+const { Notice } = require('./native.js');
 const { arrivals, drained, loadedRelays } = require('./relay.js');
+
+/** @typedef {import('./native.js').Notice} NativeNotice */
 
 /** Two, since the program's own `beforeExit` listeners may make events after the first. */
 const QUIET_ROUNDS = 2;
@@ -31,32 +32,41 @@ process.on('beforeExit', async () => {
 
 process.on('exit', () => {
   const relays = feeds.size === 0 || quietRounds === QUIET_ROUNDS ? [] : loadedRelays();
-  if (relays.length === 0) return;
   // Any subscriber may be a function around `emit` that has not been called yet.
   const hasSubscriber = relays.some((relay) =>
     relay.listRuntimeRegistrations().some(({ kind }) => kind === 'subscriber'),
   );
-  const atRisk = [...feeds].filter((feed) => feed.isUsed || hasSubscriber);
-  if (atRisk.length === 0) return;
-  const names = atRisk.flatMap((feed) => feed.destinations).map((name) => JSON.stringify(name));
-  const line =
-    `spansink: any events still in NeMo Relay's queue at exit are missing from ` +
-    `${names.join(', ')}: await sink.shutdown() before exiting\n`;
-  try {
-    writeSync(2, line);
-  } catch {
-    // Standard error is closed, and there is nowhere else to say it.
+  for (const feed of feeds) {
+    if (relays.length > 0 && (feed.isUsed || hasSubscriber)) feed.notice().print();
+    feed.close();
   }
 });
 
 /** The way from Relay into one sink, until that is shut down. */
 class Feed {
   isUsed = false;
+  #destinations;
+  /** @type {NativeNotice | undefined} */
+  #notice;
 
   /** @param {string[]} destinations */
   constructor(destinations) {
-    this.destinations = destinations;
+    this.#destinations = destinations;
     feeds.add(this);
+  }
+
+  /** Leaves the notice with the addon, since no listener runs when a worker is terminated. */
+  use() {
+    if (!this.isUsed && feeds.has(this) && loadedRelays().length > 0) this.notice();
+    this.isUsed = true;
+  }
+
+  notice() {
+    const names = this.#destinations.map((name) => JSON.stringify(name));
+    return (this.#notice ??= new Notice(
+      `any events still in NeMo Relay's queue at exit are missing from ${names.join(', ')}: ` +
+        'await sink.shutdown() before exiting',
+    ));
   }
 
   drained() {
@@ -65,6 +75,7 @@ class Feed {
 
   close() {
     feeds.delete(this);
+    this.#notice?.cancel();
   }
 }
 

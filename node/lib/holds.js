@@ -1,77 +1,28 @@
 'use strict';
 
 const native = require('./native.js');
-const { convertResource } = require('./spans.js');
+const { convertResource, settled } = require('./origins.js');
 
 /** @import { Resource } from '../types/sdk.js' */
 
-const HEARTBEAT_MILLIS = 20;
-/** A detector that never answers must not keep spans from the disk for good. */
-const LONGEST_WAIT_MILLIS = 10_000;
+/** Less than the addon's own limit, which is for a loop too busy to run this timer. */
+const HOLD_MILLIS = 120;
 
-/** @type {Set<Wait>} */
-const waits = new Set();
+/** @type {Set<() => void>} */
+const releases = new Set();
 let isExiting = false;
 
 process.on('exit', () => {
   isExiting = true;
-  for (const wait of waits) wait.end();
+  for (const release of releases) release();
 });
 
-/** One sink's wait for one resource's asynchronous attributes. */
-class Wait {
-  /** @type {native.Hold} */
-  hold;
-  /** @type {Promise<void>} */
-  ended;
-  #resource;
-  #timer;
-  #resolve = () => {};
-
-  /**
-   * @param {native.Sink} sink
-   * @param {Resource} resource
-   */
-  constructor(sink, resource) {
-    this.hold = new native.Hold(sink);
-    this.ended = new Promise((resolve) => (this.#resolve = resolve));
-    this.#resource = resource;
-    const deadline = performance.now() + LONGEST_WAIT_MILLIS;
-    const beat = () => (performance.now() < deadline ? this.hold.beat() : this.end());
-    this.#timer = setInterval(beat, HEARTBEAT_MILLIS).unref();
-    waits.add(this);
-    const settle = async () => resource.waitForAsyncAttributes?.();
-    const end = () => this.end();
-    settle().then(end, end);
-  }
-
-  get isOver() {
-    return !waits.has(this);
-  }
-
-  /** Someone awaits the end, so the process must live to see it. */
-  keepAlive() {
-    this.#timer.ref();
-  }
-
-  end() {
-    if (!waits.delete(this)) return;
-    clearInterval(this.#timer);
-    this.#resolve();
-    try {
-      this.hold.release(convertResource(this.#resource).origin);
-    } catch {
-      this.hold.release();
-    }
-  }
-}
-
-/** Keeps a sink's spans back while their resources have attributes still to come. */
+/** Keeps a sink's first spans back for a moment while their resource has attributes to come. */
 class Holds {
   #sink;
-  /** @type {WeakMap<Resource, Wait>} */
-  #byResource = new WeakMap();
-  /** @type {Set<Wait>} */
+  /** @type {WeakMap<Resource, native.SpanTarget>} */
+  #targets = new WeakMap();
+  /** @type {Set<Promise<unknown>>} */
   #open = new Set();
 
   /** @param {native.Sink} sink */
@@ -86,24 +37,37 @@ class Holds {
    */
   targetFor(resource) {
     if (!resource.asyncAttributesPending || isExiting) return this.#sink;
-    const wait = this.#byResource.get(resource) ?? this.#begin(resource);
-    return wait.isOver ? this.#sink : wait.hold;
+    return this.#targets.get(resource) ?? this.#begin(resource);
   }
 
   /** Resolves when every span held now is queued. Gives nothing if there is none. */
   released() {
-    if (this.#open.size === 0) return undefined;
-    for (const wait of this.#open) wait.keepAlive();
-    return Promise.all([...this.#open].map((wait) => wait.ended));
+    return this.#open.size === 0 ? undefined : Promise.all(this.#open);
   }
 
   /** @param {Resource} resource */
   #begin(resource) {
-    const wait = new Wait(this.#sink, resource);
-    this.#byResource.set(resource, wait);
-    this.#open.add(wait);
-    wait.ended.then(() => this.#open.delete(wait));
-    return wait;
+    const hold = new native.Hold(this.#sink);
+    const over = new Promise((resolve) => {
+      const release = () => {
+        if (!releases.delete(release)) return;
+        clearTimeout(timer);
+        this.#targets.set(resource, this.#sink);
+        this.#open.delete(over);
+        resolve(undefined);
+        try {
+          hold.release(convertResource(resource).origin);
+        } catch {
+          hold.release();
+        }
+      };
+      const timer = setTimeout(release, HOLD_MILLIS);
+      releases.add(release);
+      settled(resource).then(release);
+    });
+    this.#open.add(over);
+    this.#targets.set(resource, hold);
+    return hold;
   }
 }
 

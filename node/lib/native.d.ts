@@ -35,8 +35,13 @@ export class Sink implements SpanTarget {
 export class Hold implements SpanTarget {
   constructor(sink: Sink);
   push(origin: Origin, numbers: Float64Array, count: number, text: string): void;
-  beat(): void;
   release(resource?: Origin): void;
+}
+
+export class Notice {
+  constructor(text: string);
+  print(): void;
+  cancel(): void;
 }
 
 export const MAX_TEXT_LENGTH: number;
@@ -46,6 +51,7 @@ export const tag: Record<
   number
 >;
 
+export function catchFatalSignals(): void;
 export function open(options: string): Sink;
 export function openFile(settings: string): Sink;
 export function openPluginsToml(path: string): Sink;

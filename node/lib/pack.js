@@ -28,11 +28,13 @@ class Packer {
   /** @type {unknown[]} The arrays and maps around the value being packed. */
   ancestors = [];
 
-  /** @param {SdkSpan} span */
-  span(span) {
-    const parent = span.parentSpanContext;
+  /**
+   * @param {SdkSpan} span
+   * @param {SpanContext | undefined} parent
+   */
+  span(span, parent) {
     this.string(span.name);
-    this.context(span.spanContext(), parent?.isRemote);
+    this.context(span.spanContext(), !parent && span.parentSpanId ? 0 : remoteFlags(parent));
     this.string(parent?.spanId ?? span.parentSpanId ?? '');
     this.number(span.kind + 1);
     this.time(span.startTime);
@@ -47,15 +49,15 @@ class Packer {
       this.number(event.droppedAttributesCount ?? 0);
     }
     this.number(span.droppedEventsCount);
-    this.number(span.links.length);
-    for (const link of span.links) {
-      this.context(link.context, link.context.isRemote);
-      this.attributes(link.attributes);
-      this.number(link.droppedAttributesCount ?? 0);
-    }
     this.number(span.droppedLinksCount);
     this.number(span.status.code);
     this.string(span.status.message ?? '');
+    this.number(span.links.length);
+    for (const link of span.links) {
+      this.context(Object(link.context), remoteFlags(link.context));
+      this.attributes(link.attributes);
+      this.number(link.droppedAttributesCount ?? 0);
+    }
   }
 
   /** @param {Resource} resource */
@@ -75,13 +77,13 @@ class Packer {
 
   /**
    * @param {SpanContext} context
-   * @param {boolean | undefined} isRemote
+   * @param {number} remoteFlags
    */
-  context(context, isRemote) {
+  context(context, remoteFlags) {
     this.string(context.traceId);
     this.string(context.spanId);
     this.string(context.traceState?.serialize() ?? '');
-    this.number((context.traceFlags & 0xff) | HAS_IS_REMOTE | (isRemote ? IS_REMOTE : 0));
+    this.number((context.traceFlags & 0xff) | remoteFlags);
   }
 
   /** @param {Attributes | undefined} attributes */
@@ -166,6 +168,11 @@ class Packer {
     numbers.set(this.numbers);
     this.numbers = numbers;
   }
+}
+
+/** @param {SpanContext | undefined} context */
+function remoteFlags(context) {
+  return HAS_IS_REMOTE | (context?.isRemote ? IS_REMOTE : 0);
 }
 
 /** @param {unknown} value */

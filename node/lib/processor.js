@@ -1,7 +1,9 @@
 'use strict';
 
+const { noteStart } = require('./spans.js');
+
 /** @import { Channel } from './channel.js' */
-/** @import { SdkSpan } from '../types/sdk.js' */
+/** @import { Context, SdkSpan } from '../types/sdk.js' */
 
 const SAMPLED = 1;
 
@@ -14,7 +16,13 @@ class SinkSpanProcessor {
     this.#channel = channel;
   }
 
-  onStart() {}
+  /**
+   * @param {SdkSpan} span
+   * @param {Context} parentContext
+   */
+  onStart(span, parentContext) {
+    noteStart(span, parentContext);
+  }
 
   /** @param {SdkSpan} span */
   onEnd(span) {

@@ -47,7 +47,7 @@ class Sink {
 
   // A getter, since a subscriber may never be called before the exit.
   get emit() {
-    this.#feed.isUsed = true;
+    this.#feed.use();
     return this.#emit;
   }
 

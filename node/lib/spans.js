@@ -1,20 +1,29 @@
 'use strict';
 
-// Hands the SDK's spans to the addon. Each resource and scope is converted once.
+// Hands the SDK's spans to the addon.
 
 const native = require('./native.js');
+const { originOf, settled } = require('./origins.js');
 const { takePacker, returnPacker } = require('./pack.js');
 
-/** @import { Origin, SpanTarget } from './native.js' */
-/** @import { Resource, Scope, SdkSpan } from '../types/sdk.js' */
+/** @import { SpanTarget } from './native.js' */
+/** @import { Context, Resource, SdkSpan, SpanContext } from '../types/sdk.js' */
 
-/** @typedef {{ origin: Origin, scopes: WeakMap<Scope, Origin> }} Converted */
+/** Where every version of the API keeps a context's span. */
+const SPAN_KEY = Symbol.for('OpenTelemetry Context Key SPAN');
 
-/** @type {WeakMap<Resource, Converted>} */
-const settledResources = new WeakMap();
-/** @type {WeakMap<Resource, Converted>} */
-const pendingResources = new WeakMap();
-const NO_SCOPE = { name: '' };
+/** @type {WeakMap<SdkSpan, SpanContext>} A span of SDK 1.x keeps only its parent's id. */
+const parents = new WeakMap();
+
+/**
+ * Learns what would be too late to ask when the span ends.
+ * @param {SdkSpan} span
+ * @param {Context} context
+ */
+function noteStart(span, context) {
+  if (span.resource.asyncAttributesPending) settled(span.resource);
+  if (span.parentSpanId) parents.set(span, Object(context.getValue(SPAN_KEY)).spanContext?.());
+}
 
 /**
  * Never throws: a span that cannot be converted is counted as lost.
@@ -25,11 +34,9 @@ const NO_SCOPE = { name: '' };
 function pushSpan(sink, span, holds) {
   try {
     const target = holds?.targetFor(span.resource) ?? sink;
-    const scope = span.instrumentationScope ?? span.instrumentationLibrary ?? NO_SCOPE;
-    const resource = convertResource(span.resource);
-    const origin = resource.scopes.get(scope) ?? convertScope(resource, scope);
+    const origin = originOf(span);
     const packer = takePacker();
-    packer.span(span);
+    packer.span(span, span.parentSpanId ? parents.get(span) : span.parentSpanContext);
     if (packer.text.length > native.MAX_TEXT_LENGTH) {
       throw new Error(`it is larger than the limit of ${native.MAX_TEXT_LENGTH >> 20} MiB`);
     }
@@ -42,46 +49,4 @@ function pushSpan(sink, span, holds) {
   }
 }
 
-/** @param {Resource} resource */
-function convertResource(resource) {
-  const isPending = resource.asyncAttributesPending;
-  const cache = isPending ? pendingResources : settledResources;
-  let converted = cache.get(resource);
-  if (converted === undefined) {
-    const packer = takePacker();
-    packer.resource(isPending ? knownSoFar(resource) : resource);
-    converted = { origin: native.resource(packer.numbers, packer.text), scopes: new WeakMap() };
-    returnPacker(packer);
-    cache.set(resource, converted);
-  }
-  return converted;
-}
-
-/**
- * @param {Converted} resource
- * @param {Scope} scope
- */
-function convertScope(resource, scope) {
-  const packer = takePacker();
-  packer.scope(scope);
-  const origin = native.scope(resource.origin, packer.numbers, packer.text);
-  returnPacker(packer);
-  resource.scopes.set(scope, origin);
-  return origin;
-}
-
-/**
- * Avoids a pending resource's `attributes`, which logs an error.
- * @param {Resource} resource
- * @returns {Resource}
- */
-function knownSoFar(resource) {
-  if (resource.getRawAttributes === undefined) return resource;
-  const attributes = Object.create(null);
-  for (const [key, value] of resource.getRawAttributes()) {
-    if (value != null && typeof Object(value).then !== 'function') attributes[key] ??= value;
-  }
-  return { attributes, schemaUrl: resource.schemaUrl };
-}
-
-module.exports = { convertResource, pushSpan };
+module.exports = { noteStart, pushSpan };

@@ -6,10 +6,12 @@
 mod error;
 mod flush;
 mod hold;
+mod notice;
 mod origin;
 mod page;
 mod read;
 mod schema;
+mod signal;
 mod sink;
 mod tag;
 mod text;

@@ -58,12 +58,12 @@ impl<'a> Unpacker<'a> {
     }
 
     fn span(&mut self, name: &[u16]) -> Result<Span> {
-        Ok(Span {
-            trace_id: self.id("trace id")?,
-            span_id: self.id("span id")?,
+        let mut span = Span {
+            trace_id: id(self.text(), "trace id", 16)?,
+            span_id: id(self.text(), "span id", 8)?,
             trace_state: self.string(),
             flags: self.number() as u32,
-            parent_span_id: self.id("parent span id")?,
+            parent_span_id: id(self.text(), "parent span id", 8)?,
             name: utf8(name),
             kind: self.number() as i32,
             start_time_unix_nano: self.time(),
@@ -72,13 +72,21 @@ impl<'a> Unpacker<'a> {
             dropped_attributes_count: self.number() as u32,
             events: self.list(Self::event),
             dropped_events_count: self.number() as u32,
-            links: self.list(Self::link).into_iter().collect::<Result<_>>()?,
             dropped_links_count: self.number() as u32,
             status: Some(Status {
                 code: self.number() as i32,
                 message: self.string(),
             }),
-        })
+            links: Vec::new(),
+        };
+        // The SDK checks no link's ids, and a bad one must not cost its span.
+        for link in self.list(Self::link) {
+            match link {
+                Ok(link) => span.links.push(link),
+                Err(_) => span.dropped_links_count = span.dropped_links_count.saturating_add(1),
+            }
+        }
+        Ok(span)
     }
 
     pub fn resource(&mut self) -> Origin {
@@ -115,19 +123,15 @@ impl<'a> Unpacker<'a> {
     }
 
     fn link(&mut self) -> Result<Link> {
-        // A bad id must not leave the rest of the link unread, since the next link follows it.
-        let (trace_id, span_id) = (self.id("linked trace id"), self.id("linked span id"));
-        let link = Link {
+        let (trace_id, span_id) = (self.text(), self.text());
+        Ok(Link {
             trace_state: self.string(),
             flags: self.number() as u32,
             attributes: self.attributes(),
             dropped_attributes_count: self.number() as u32,
-            ..Link::default()
-        };
-        Ok(Link {
-            trace_id: trace_id?,
-            span_id: span_id?,
-            ..link
+            // Last, since the next link follows whatever becomes of this one.
+            trace_id: id(trace_id, "trace id", 16)?,
+            span_id: id(span_id, "span id", 8)?,
         })
     }
 
@@ -166,25 +170,6 @@ impl<'a> Unpacker<'a> {
         AnyValue { value: Some(value) }
     }
 
-    fn id(&mut self, name: &str) -> Result<Vec<u8>> {
-        let units = self.text();
-        let mut digits = [0; 32];
-        let decoded = match digits.get_mut(..units.len()) {
-            Some(digits) => {
-                for (digit, &unit) in digits.iter_mut().zip(units) {
-                    *digit = unit.min(0xff) as u8;
-                }
-                const_hex::decode(digits).ok()
-            }
-            None => None,
-        };
-        decoded.ok_or_else(|| {
-            let start = start(units);
-            let message = format!("its {name} {start:?} is not 8 or 16 bytes in hexadecimal");
-            Error::new(ErrorKind::Input, message)
-        })
-    }
-
     fn time(&mut self) -> u64 {
         let (seconds, nanos) = (self.number() as i64, self.number() as i64);
         let total = i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
@@ -212,6 +197,21 @@ impl<'a> Unpacker<'a> {
     fn number(&mut self) -> f64 {
         *self.numbers.next().expect("the packer wrote every number")
     }
+}
+
+/// It may be empty, as a root's parent is.
+fn id(units: &[u16], name: &str, bytes: usize) -> Result<Vec<u8>> {
+    let mut digits = [0; 32];
+    for (digit, &unit) in digits.iter_mut().zip(units) {
+        *digit = unit.min(0xff) as u8;
+    }
+    let has_length = [0, 2 * bytes].contains(&units.len());
+    let decoded = has_length.then(|| const_hex::decode(&digits[..units.len()]).ok());
+    decoded.flatten().ok_or_else(|| {
+        let start = start(units);
+        let message = format!("its {name} {start:?} is not {bytes} bytes in hexadecimal");
+        Error::new(ErrorKind::Input, message)
+    })
 }
 
 /// As much of a string as a message shows.

@@ -10,14 +10,9 @@ const { Sink } = require('spansink');
 const support = require('./support');
 
 const { byKey, endSpans, namesIn, numbered, receiver, runScript } = support;
-const { scratch, spansIn, tracing } = support;
+const { CORPUS, scratch, spansIn, tracing } = support;
 
-const CASE = join(__dirname, '../../tests/relay/corpus/02-tool-calls');
-
-function emitCase(sink) {
-  const lines = fs.readFileSync(join(CASE, 'events.atof.jsonl'), 'utf8').trim().split('\n');
-  lines.forEach(sink.emit);
-}
+const emitCase = (sink) => support.corpusEvents().forEach(sink.emit);
 
 function outline(spans) {
   const outlines = spans.map((span) => {
@@ -34,16 +29,16 @@ test('projected spans are written in both formats', async (t) => {
     const sink = new Sink(support.FORMATS.map((format) => ({ outputDirectory, type, format })));
     emitCase(sink);
     await sink.shutdown();
-    const relays = spansIn(join(CASE, 'expected', `${type}.jsonl`));
+    const relays = spansIn(join(CORPUS, 'expected', `${type}.jsonl`));
     assert.ok(relays.length > 1);
     for (const path of sink.paths) assert.deepEqual(outline(spansIn(path)), outline(relays));
   }
 });
 
-test('an existing configuration works and stays the same byte for byte', async (t) => {
+test('a plugins.toml stays byte for byte, and writes the bytes that its options do', async (t) => {
   const directory = scratch(t);
   const path = join(directory, 'plugins.toml');
-  const relays = fs.readFileSync(join(CASE, 'plugins.toml'), 'utf8');
+  const relays = fs.readFileSync(join(CORPUS, 'plugins.toml'), 'utf8');
   const edited = relays.replaceAll('"out"', `'${directory}/out'   # ours`);
   const bytes = Buffer.from(`\ufeff# Saved on Windows\n${edited}`.replaceAll('\n', '\r\n'));
   fs.writeFileSync(path, bytes);
@@ -51,7 +46,14 @@ test('an existing configuration works and stays the same byte for byte', async (
   emitCase(sink);
   await sink.shutdown();
   assert.equal(sink.paths.length, 3);
-  assert.deepEqual(namesIn(sink.paths[0]), namesIn(join(CASE, 'expected/full.jsonl')));
+  for (const [index, type] of ['full', 'gen_ai', 'openinference'].entries()) {
+    const same = new Sink({ outputDirectory: directory, type, serviceName: 'corpus' });
+    emitCase(same);
+    await same.shutdown();
+    const expected = join(CORPUS, 'expected', `${type}.jsonl`);
+    assert.deepEqual(outline(spansIn(sink.paths[index])), outline(spansIn(expected)));
+    assert.deepEqual(fs.readFileSync(same.paths[0]), fs.readFileSync(sink.paths[index]));
+  }
   assert.deepEqual(fs.readFileSync(path), bytes);
 });
 

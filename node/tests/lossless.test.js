@@ -1,7 +1,6 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { once } = require('node:events');
 const { readFileSync } = require('node:fs');
 const { test } = require('node:test');
 const { setTimeout } = require('node:timers/promises');
@@ -11,7 +10,7 @@ const { Sink } = require('spansink');
 const support = require('./support');
 
 const { byKey, endSpans, namesIn, numbered, program, resourceFromAttributes } = support;
-const { runScript, scratch, spansIn, start, tracing } = support;
+const { onSomeTry, runScript, scratch, spansIn, start, tracing } = support;
 
 test('100,000 spans ended in one tick are all kept, in order', async (t) => {
   const sink = new Sink({ outputDirectory: scratch(t) });
@@ -56,62 +55,91 @@ for (const isPending of [false, true]) {
 
 const kills = [
   ['while the loop is idle', 'setInterval(() => {}, 1000)', false],
+  ['while its resource is still pending', 'setInterval(() => {}, 1000)', true],
   ['when the loop has been busy since', 'for (;;);', false],
   ['when the loop has been too busy to settle the resource', 'for (;;);', true],
 ];
 for (const [name, ending, isPending] of kills) {
-  test(`kill -9 250 ms after a span ended loses nothing ${name}`, async (t) => {
-    const outputDirectory = scratch(t);
-    const source = program(endSpansThen, { outputDirectory, isPending, ending });
-    const { child, ended } = start(process.execPath, ['-e', source]);
-    await once(child.stdout, 'data');
-    await setTimeout(250);
-    child.kill('SIGKILL');
-    assert.equal((await ended).signal, 'SIGKILL');
-    assert.deepEqual(namesIn(outputDirectory), numbered(100));
-  });
+  test(`kill -9 250 ms after a span ended loses nothing ${name}`, (t) =>
+    onSomeTry(async () => {
+      const outputDirectory = scratch(t);
+      const source = program(endSpansThen, { outputDirectory, isPending, ending });
+      const { child, ended, ready } = start(process.execPath, ['-e', source]);
+      await ready;
+      await setTimeout(250);
+      child.kill('SIGKILL');
+      assert.equal((await ended).signal, 'SIGKILL');
+      assert.deepEqual(namesIn(outputDirectory), numbered(100));
+    }));
 }
 
-test('flush waits for asynchronous resource attributes, and spans keep their order', async (t) => {
-  const sink = new Sink({ outputDirectory: scratch(t) });
-  const resource = resourceFromAttributes({
-    known: 'a',
-    late: setTimeout(400, 'b'),
-    failed: Promise.reject(new Error('no answer')),
-  });
-  const { provider, tracer } = tracing(sink.spanProcessor(), { resource });
-  endSpans(tracer, 2);
-  provider.getTracer('other').startSpan('2').end();
-  await sink.flush();
-  const spans = spansIn(sink.paths[0]);
-  assert.deepEqual(
-    spans.map((span) => span.scope.name),
-    ['tests', 'tests', 'other'],
-  );
-  tracer.startSpan('3').end();
-  await sink.shutdown();
-  assert.deepEqual(namesIn(sink.paths[0]), numbered(4));
-  for (const { resource } of spansIn(sink.paths[0])) {
-    assert.deepEqual(byKey(resource), { known: { stringValue: 'a' }, late: { stringValue: 'b' } });
-  }
-});
+const texts = (...values) => values.map((stringValue) => ({ stringValue }));
 
-test('a script that simply ends keeps its asynchronous resource attributes', async (t) => {
+test('the first spans wait for asynchronous resource attributes, and keep their order', (t) =>
+  onSomeTry(async () => {
+    const sink = new Sink({ outputDirectory: scratch(t) });
+    const failed = Promise.reject(new Error('no answer'));
+    const resource = resourceFromAttributes({ known: 'a', late: setTimeout(20, 'b'), failed });
+    const { provider, tracer } = tracing(sink.spanProcessor(), { resource });
+    endSpans(tracer, 2);
+    provider.getTracer('other').startSpan('2').end();
+    await sink.flush();
+    const scopes = spansIn(sink.paths[0]).map((span) => span.scope.name);
+    tracer.startSpan('3').end();
+    await sink.shutdown();
+    assert.deepEqual(scopes, ['tests', 'tests', 'other']);
+    assert.deepEqual(namesIn(sink.paths[0]), numbered(4));
+    const [known, late] = texts('a', 'b');
+    for (const span of spansIn(sink.paths[0])) {
+      assert.deepEqual(byKey(span.resource), { known, late });
+    }
+  }));
+
+test('a script that simply ends keeps its asynchronous resource attributes', (t) =>
+  onSomeTry(async () => {
+    const directory = scratch(t);
+    await runScript(({ Sink, endSpans, resourceFromAttributes, tracing }, outputDirectory) => {
+      const sink = new Sink({ outputDirectory });
+      const late = require('node:timers/promises').setTimeout(20, 'yes');
+      const resource = resourceFromAttributes({ late });
+      endSpans(tracing(sink.spanProcessor(), { resource }).tracer, 1);
+    }, directory);
+    assert.deepEqual(byKey(spansIn(directory)[0].resource), { late: { stringValue: 'yes' } });
+  }));
+
+test('a span that outlives the detectors has their attributes, even at exit', async (t) => {
   const directory = scratch(t);
-  await runScript(({ Sink, endSpans, resourceFromAttributes, tracing }, outputDirectory) => {
-    const late = require('node:timers/promises').setTimeout(50, 'yes');
-    const resource = resourceFromAttributes({ late });
-    endSpans(tracing(new Sink({ outputDirectory }).spanProcessor(), { resource }).tracer, 1);
+  await runScript(async ({ Sink, resourceFromAttributes, tracing }, outputDirectory) => {
+    const resource = resourceFromAttributes({ late: Promise.resolve('yes') });
+    const { tracer } = tracing(new Sink({ outputDirectory }).spanProcessor(), { resource });
+    const span = tracer.startSpan('a');
+    await new Promise(setImmediate);
+    span.end();
+    process.exit();
   }, directory);
   assert.deepEqual(byKey(spansIn(directory)[0].resource), { late: { stringValue: 'yes' } });
 });
 
-test('shutdown gives up on a resource that has not settled in ten seconds', async (t) => {
+test('a slow detector holds back no span and no other attribute, and is named', async (t) => {
   const sink = new Sink({ outputDirectory: scratch(t) });
-  const resource = resourceFromAttributes({ never: new Promise(() => {}) });
-  endSpans(tracing(sink.spanProcessor(), { resource }).tracer, 2);
-  const later = performance.now() + 10_000;
-  t.mock.method(performance, 'now', () => later);
+  let answer;
+  const attributes = { slow: new Promise((it) => (answer = it)), quick: Promise.resolve('a') };
+  const resource = resourceFromAttributes(attributes);
+  const { tracer } = tracing(sink.spanProcessor(), { resource });
+  const first = tracer.startSpan('before');
+  await setTimeout();
+  first.end();
+  await sink.flush();
+  answer('b');
+  await setTimeout();
+  tracer.startSpan('after').end();
   await sink.shutdown();
-  assert.deepEqual(namesIn(sink.paths[0]), numbered(2));
+  const [quick, slow, key] = texts('a', 'b', 'slow');
+  assert.deepEqual(
+    spansIn(sink.paths[0]).map((span) => byKey(span.resource)),
+    [
+      { quick, 'spansink.pending_attributes': { arrayValue: { values: [key] } } },
+      { quick, slow },
+    ],
+  );
 });

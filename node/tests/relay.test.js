@@ -89,7 +89,7 @@ async function runWithRelay(t, body, subscriber = 'sink.emit') {
     };
     ${body}`;
   const args = ['--input-type=module', '-e', source];
-  const ended = await start(process.execPath, args, { cwd: __dirname, timeout: 15_000 }).ended;
+  const ended = await start(process.execPath, args, { cwd: __dirname }).ended;
   return { ...ended, names: namesIn(outputDirectory) };
 }
 
@@ -161,11 +161,33 @@ for (const [ending, body, subscriber] of [
   ['exits', 'scopes(1); process.exit();'],
   ['deregisters and exits', "scopes(1); relay.deregisterSubscriber('file'); process.exit();"],
   ['flushes, works on and exits', 'await sink.flush(); scopes(1); process.exit();'],
+  ['is sent SIGTERM', 'scopes(1); process.kill(process.pid); for (;;);'],
   ['wraps emit and exits', 'scopes(1); process.exit();', WRAPPED],
 ]) {
   test(`a script that ${ending} is told that events may be missing`, async (t) => {
     const { stderr } = await runWithRelay(t, body, subscriber);
     assert.match(stderr, /^spansink: any events still in NeMo Relay's queue .*\.jsonl".*\n$/);
+  });
+}
+
+for (const [ending, before, stderr] of [
+  ['is told that events may be missing', '', /^spansink: any events still in NeMo .*\.jsonl".*\n$/],
+  ['after its shutdown is told nothing', 'await sink.shutdown();', /^$/],
+]) {
+  test(`a worker that is terminated ${ending}`, async (t) => {
+    const source = `(async () => {
+      const [{ Sink }, relay] = [require('spansink'), require('nemo-relay-node')];
+      const sink = new Sink(${JSON.stringify({ outputDirectory: scratch(t) })});
+      relay.registerSubscriber('file', sink.emit);
+      ${before}
+      require('node:worker_threads').parentPort.postMessage('ready');
+      for (;;);
+    })()`;
+    const outcome = await runScript((_, source) => {
+      const worker = new (require('node:worker_threads').Worker)(source, { eval: true });
+      worker.once('message', () => worker.terminate());
+    }, source);
+    assert.match(outcome.stderr, stderr);
   });
 }
 

@@ -9,7 +9,7 @@ const { test } = require('node:test');
 const { SamplingDecision } = require('@opentelemetry/sdk-trace');
 const serializers = require('@opentelemetry/otlp-transformer');
 const { ROOT_CONTEXT, trace } = require('@opentelemetry/api');
-const { Sink } = require('spansink');
+const { Sink, read } = require('spansink');
 
 const support = require('./support');
 
@@ -71,13 +71,31 @@ test('a failed write rejects the next flush and every shutdown, with count and c
 
 test('a span that cannot be converted is reported, and costs no other', async (t) => {
   const sink = new Sink({ outputDirectory: scratch(t) });
-  const { tracer } = tracing(sink.spanProcessor());
-  const context = { traceId: 'not hex', spanId: 'ab'.repeat(8), traceFlags: 1 };
-  tracer.startSpan('bad', { links: [{ context }, { context }] }).end();
-  tracer.startSpan('good').end();
-  const message = /^1 span lost .*"bad": its linked trace id "not hex"/;
+  const idGenerator = { generateTraceId: () => 'not hex', generateSpanId: () => 'ab'.repeat(8) };
+  tracing(sink.spanProcessor(), { idGenerator }).tracer.startSpan('bad').end();
+  tracing(sink.spanProcessor()).tracer.startSpan('good').end();
+  const message = /^1 span lost .*"bad": its trace id "not hex" is not 16 bytes/;
   await assert.rejects(sink.flush(), { code: 'ERR_SPANSINK_LOST', message });
   assert.deepEqual(namesIn(sink.paths[0]), ['good']);
+});
+
+test('a link with unusable ids is counted as dropped, and its span is kept', async (t) => {
+  const sink = new Sink({ outputDirectory: scratch(t) });
+  const good = { traceId: 'cd'.repeat(16), spanId: 'ab'.repeat(8), traceFlags: 1 };
+  const contexts = [
+    { ...good, traceId: 'z'.repeat(32) },
+    undefined,
+    { ...good, spanId: 'ab' },
+    good,
+  ];
+  const links = contexts.map((context) => ({ context, attributes: { a: 1 } }));
+  tracing(sink.spanProcessor()).tracer.startSpan('linked', { links }).end();
+  await sink.shutdown();
+  const [span] = (await read(sink.paths)).spans;
+  assert.deepEqual(
+    [span.links.map((link) => link.spanId), span.droppedLinksCount],
+    [[good.spanId], 3],
+  );
 });
 
 test('a span past the size limit is reported, with the limit', async (t) => {
@@ -128,6 +146,18 @@ for (const sdk of ['@opentelemetry/sdk-trace-base', 'sdk-trace-base-v1']) {
     const [child, parent] = spansIn(sink.paths[0]);
     assert.deepEqual([child.parentSpanId, child.scope.name], [parent.spanId, 'library']);
     await sink.shutdown();
+  });
+
+  test(`a remote parent is not taken for a missing one under ${sdk}`, async (t) => {
+    const sink = new Sink({ outputDirectory: scratch(t) });
+    const { BasicTracerProvider } = require(sdk);
+    const provider = new BasicTracerProvider({ spanProcessors: [sink.spanProcessor()] });
+    const parent = { traceId: 'cd'.repeat(16), spanId: 'ab'.repeat(8), traceFlags: 1 };
+    const context = trace.setSpanContext(ROOT_CONTEXT, { ...parent, isRemote: true });
+    provider.getTracer('library').startSpan('served', {}, context).end();
+    await sink.shutdown();
+    const { spans, problems } = await read(sink.paths);
+    assert.deepEqual([spans[0].parentSpanId, spans[0].flags, problems], [parent.spanId, 0x301, []]);
   });
 }
 

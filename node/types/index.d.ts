@@ -1,6 +1,6 @@
 import type { EndpointConfig, FileSettings, FileSinkConfig } from './options.js';
 import type { Run } from './run.js';
-import type { SdkSpan } from './sdk.js';
+import type { Context, SdkSpan } from './sdk.js';
 
 export type * from './options.js';
 export type * from './run.js';
@@ -60,7 +60,7 @@ export class Sink {
 
 /** The SDK's `SpanProcessor` over a sink. */
 export interface SinkSpanProcessor {
-  onStart(): void;
+  onStart(span: SdkSpan, parentContext: Context): void;
   onEnd(span: SdkSpan): void;
   /** The same as the sink's `flush`. */
   forceFlush(): Promise<void>;

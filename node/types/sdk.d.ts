@@ -14,6 +14,10 @@ export interface SpanContext {
   readonly traceState?: { serialize(): string };
 }
 
+export interface Context {
+  getValue(key: symbol): unknown;
+}
+
 export interface Resource {
   readonly attributes: Attributes;
   readonly schemaUrl?: string;

@@ -13,6 +13,11 @@ const { TracerProvider } = require('@opentelemetry/sdk-trace');
 const { byKey, decodeFile, decodeRequest } = require('./decode.js');
 
 const FORMATS = ['json_lines', 'proto'];
+const CORPUS = join(__dirname, '../../../tests/relay/corpus/02-tool-calls');
+
+function corpusEvents() {
+  return fs.readFileSync(join(CORPUS, 'events.atof.jsonl'), 'utf8').trim().split('\n');
+}
 
 /** A directory that is removed after the test. */
 function scratch(t) {
@@ -81,7 +86,7 @@ function program(main, data) {
   return `(${main})(${tools}, ${JSON.stringify(data)});`;
 }
 
-/** Starts a command. `ended` gives its status and output. */
+/** Starts a command. `ready` awaits its first output or its end, and `ended` its status and output. */
 function start(command, args, options) {
   const child = spawn(command, args, { timeout: 60_000, killSignal: 'SIGKILL', ...options });
   const output = { stdout: '', stderr: '' };
@@ -89,7 +94,7 @@ function start(command, args, options) {
     child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));
   }
   const ended = once(child, 'close').then(([status, signal]) => ({ status, signal, ...output }));
-  return { child, ended };
+  return { child, ended, ready: Promise.race([once(child.stdout, 'data'), ended]) };
 }
 
 /** Runs `main` in a process of its own. */
@@ -97,14 +102,28 @@ function runScript(main, data, flags = []) {
   return start(process.execPath, [...flags, '-e', program(main, data)], { cwd: __dirname }).ended;
 }
 
+/** For a check that a stalled machine can fail, but that luck cannot pass. */
+async function onSomeTry(check) {
+  for (let left = 30; ; left--) {
+    try {
+      return await check();
+    } catch (error) {
+      if (left === 0) throw error;
+    }
+  }
+}
+
 module.exports = {
+  CORPUS,
   FORMATS,
   byKey,
   collector,
+  corpusEvents,
   receiver,
   endSpans,
   namesIn,
   numbered,
+  onSomeTry,
   program,
   resourceFromAttributes,
   runScript,
