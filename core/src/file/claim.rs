@@ -11,7 +11,7 @@ use super::name;
 use super::tail::{self, Tail};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::OtlpFileFormat;
-use crate::process::warn;
+use crate::process::{Uninherited, warn};
 
 const COPY_BLOCK_BYTES: u64 = 1 << 20;
 /// The disk takes each piece of this size while the next is being copied.
@@ -20,7 +20,7 @@ const WRITEBACK_BYTES: u64 = 512 << 10;
 /// A locked file. Nothing that existed has changed until [`Self::prepare`].
 pub(super) struct Claim {
     pub(super) directory: Directory,
-    pub(super) file: File,
+    pub(super) file: Uninherited,
     name: OsString,
     /// A file made for an activation that then fails is removed again.
     is_provisional: bool,
@@ -30,7 +30,7 @@ impl Claim {
     pub(super) fn new(directory: Directory, name: &OsStr) -> Result<Self> {
         let created = directory.create(name)?;
         let is_provisional = created.is_some();
-        let file = created.map_or_else(|| directory.open_existing(name), Ok)?;
+        let file = Uninherited::new(created.map_or_else(|| directory.open_existing(name), Ok)?);
         let path = directory.path.join(name);
         match file.try_lock() {
             Ok(()) => {}
@@ -177,7 +177,7 @@ impl Drop for Claim {
         if self.is_provisional && self.length() == Ok(0) {
             self.directory.remove(&self.name);
         }
-        // Closing is not enough: a forked child shares the lock.
+        // Closing is not enough: a child that is only just starting shares the lock.
         let _ = self.file.unlock();
     }
 }

@@ -1,7 +1,8 @@
 //! Exit, `kill -9` and `fork`.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -165,6 +166,40 @@ fn a_living_child_does_not_keep_its_parents_file_locked() {
         let reopened = Sink::open([config_in(directory, JSON)]);
         nix::sys::signal::kill(child, nix::sys::signal::SIGKILL).unwrap();
         reopened.unwrap();
+    });
+}
+
+#[test]
+fn a_killed_parents_file_can_be_opened_while_its_child_lives() {
+    isolated(&[], |directory| {
+        let configs = ["a", "b"].map(|name| config_in(directory, JSON).with_filename(name));
+        let (mut ours, mut orphans) = UnixStream::pair().unwrap();
+        let parent = forked(|| {
+            let _sink = Sink::open(configs.clone()).unwrap();
+            forked(|| {
+                orphans.write_all(b".").unwrap();
+                orphans.read_exact(&mut [0]).unwrap();
+            });
+            thread::sleep(Duration::from_secs(60));
+        });
+        drop(orphans);
+        ours.read_exact(&mut [0]).unwrap();
+        nix::sys::signal::kill(parent, nix::sys::signal::SIGKILL).unwrap();
+        waitpid(parent, None).unwrap();
+        let reopened = Sink::open(configs);
+        ours.write_all(b".").unwrap();
+        reopened.unwrap();
+    });
+}
+
+#[test]
+fn a_child_keeps_a_descriptor_whose_number_a_trace_file_once_had() {
+    isolated(&[], |directory| {
+        drop(Sink::open([config_in(directory, JSON)]).unwrap());
+        let files = [(); 8].map(|()| std::fs::File::open(directory).unwrap());
+        assert_succeeds(forked(|| {
+            assert!(files.iter().all(|file| file.metadata().is_ok()));
+        }));
     });
 }
 
