@@ -21,7 +21,11 @@ mod sdk;
 mod sink;
 mod writer;
 
-pub use config::*;
+pub use config::{
+    ConfigProblem, MarkProjection, OpenTelemetryConfig, OpenTelemetryType, OptionSet,
+    OtlpEndpointSettings, OtlpFileSinkSettings, OtlpTransport, PluginsToml, Spelling, TlsSettings,
+    TraceDestination,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use file::FileSpanExporter;
 pub use format::decode::{decode_json_request, decode_protobuf_request, decode_request};

@@ -20,10 +20,8 @@ pub(crate) use destination::HIDDEN;
 pub use destination::{
     OtlpEndpointSettings, OtlpFileSinkSettings, OtlpTransport, TlsSettings, TraceDestination,
 };
-pub use options::{
-    AttributeMapping, BatchOptions, MarkProjection, OpenTelemetryType, ProjectionOptions,
-    ResourceOptions,
-};
+pub(crate) use options::{AttributeMapping, BatchOptions, ProjectionOptions, ResourceOptions};
+pub use options::{MarkProjection, OpenTelemetryType};
 pub use plugins::{ConfigProblem, PluginsToml};
 pub use report::Spelling;
 pub use schema::OptionSet;
@@ -88,5 +86,11 @@ impl OpenTelemetryConfig {
     /// `file_sinks[i]` or `traces[i]`, for a destination from `plugins.toml`.
     pub(crate) fn place(&self) -> Option<&str> {
         self.place.as_deref()
+    }
+}
+
+impl OtlpFileSinkSettings {
+    pub(crate) fn validate(&self) -> Result<()> {
+        OpenTelemetryConfig::new(TraceDestination::File(self.clone())).validate()
     }
 }

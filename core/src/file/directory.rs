@@ -26,10 +26,6 @@ pub(super) struct Directory {
 impl Directory {
     /// Opens the output directory, which may be a symlink, creating missing levels.
     pub(super) fn open(disk: &'static dyn Disk, path: &Path) -> Result<Self> {
-        if path.components().any(|part| part == Component::ParentDir) {
-            let message = format!("{path:?} contains `..`; give the directory without it");
-            return Err(Error::new(ErrorKind::Config, message));
-        }
         let failed = |cause| Error::io("open the directory", path, cause);
         let path = std::path::absolute(path).map_err(failed)?;
         let opened = rustix::fs::open(&path, DIRECTORY, Mode::empty()).map_err(io::Error::from);

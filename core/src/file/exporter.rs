@@ -41,6 +41,7 @@ struct OpenFile {
 impl FileSpanExporter {
     /// Opens and locks the file.
     pub fn new(settings: OtlpFileSinkSettings) -> Result<Self> {
+        settings.validate()?;
         let file = claim(&settings)?;
         Ok(Self {
             settings: file.settings().clone(),

@@ -79,6 +79,18 @@ fn names_that_leave_the_output_directory_are_refused_before_anything_is_made() {
 }
 
 #[test]
+fn an_exporter_refuses_the_directories_that_a_sink_refuses() {
+    isolated(&[], |folder| {
+        std::env::set_current_dir(folder).unwrap();
+        for directory in ["a/../b", "~/traces", " "].map(Path::new) {
+            let error = exporter(directory, "out").unwrap_err().to_string();
+            assert_eq!(error, refusal([config_in(directory, JSON)]));
+        }
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+    });
+}
+
+#[test]
 fn anything_but_an_ordinary_file_is_refused_without_blocking_or_changing_it() {
     let outside = Folder::new();
     readable_file(&outside.out(), "precious");
