@@ -121,6 +121,9 @@ pub struct OtlpEndpointSettings {
     /// Hosts besides loopback that may be reached without TLS.
     #[serde(default)]
     pub insecure_http_hosts: Vec<String>,
+    /// Whether requests are compressed. A configuration has no such option.
+    #[serde(skip)]
+    pub gzip: bool,
 }
 
 impl OtlpEndpointSettings {
@@ -135,6 +138,7 @@ impl OtlpEndpointSettings {
             tls: TlsSettings::default(),
             timeout: default_timeout(),
             insecure_http_hosts: Vec::new(),
+            gzip: false,
         }
     }
 
@@ -171,6 +175,7 @@ impl fmt::Debug for OtlpEndpointSettings {
             .field("tls", &shown.tls)
             .field("timeout", &shown.timeout)
             .field("insecure_http_hosts", &shown.insecure_http_hosts)
+            .field("gzip", &shown.gzip)
             .finish()
     }
 }

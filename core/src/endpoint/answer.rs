@@ -19,7 +19,7 @@ pub(super) enum Fault {
     Refused,
     /// The same, because of the request's size.
     TooLarge,
-    /// The server works, and wants requests to come more slowly.
+    /// The server works, and wants requests to come more slowly or says when to come back.
     Throttled,
     /// The server said that it cannot take requests now.
     Unavailable,

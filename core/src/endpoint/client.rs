@@ -9,6 +9,7 @@ use super::answer::{Answer, Failure, Fault};
 use super::grpc::Grpc;
 use super::headers::Headers;
 use super::http::Http;
+use super::proxy;
 use super::tls::Tls;
 use crate::config::{Host, OtlpEndpointSettings, OtlpTransport};
 use crate::error::{Error, ErrorKind};
@@ -44,10 +45,12 @@ impl Client {
             option: "tls",
             error,
         })?;
+        let proxy = proxy::for_url(&url).map_err(|fault| refusal("endpoint", fault))?;
         let transport = match settings.transport {
-            OtlpTransport::HttpBinary => Http::new(&url, tls).map(Transport::Http),
+            OtlpTransport::HttpBinary => Http::new(tls, proxy, settings.gzip).map(Transport::Http),
             #[cfg(feature = "grpc")]
-            OtlpTransport::Grpc => Grpc::new(&url, tls).map(|grpc| Transport::Grpc(Box::new(grpc))),
+            OtlpTransport::Grpc => Grpc::new(&url, tls, proxy, settings.gzip)
+                .map(|grpc| Transport::Grpc(Box::new(grpc))),
             #[cfg(not(feature = "grpc"))]
             OtlpTransport::Grpc => {
                 let message =
@@ -109,6 +112,16 @@ pub(super) fn is_loopback(url: &Uri) -> bool {
     url.host()
         .and_then(Host::parse)
         .is_some_and(|host| host.is_loopback())
+}
+
+/// Without the brackets that an IPv6 address has in a URL.
+pub(super) fn bare_host(url: &Uri) -> &str {
+    url.host().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+pub(super) fn port(url: &Uri) -> u16 {
+    let is_secure = url.scheme_str() == Some("https");
+    url.port_u16().unwrap_or(if is_secure { 443 } else { 80 })
 }
 
 pub(super) fn refusal(option: &'static str, message: impl Into<String>) -> Refusal {

@@ -4,18 +4,22 @@ use std::error::Error;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::uri::PathAndQuery;
 use http::{HeaderMap, Uri};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
 use prost::Message;
 use prost::bytes::BufMut;
 use tokio::runtime::{Builder, Runtime};
-use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::codec::{Codec, CompressionEncoding, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::metadata::MetadataMap;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Code, Request, Status};
+use ureq::Proxy;
 
 use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, RpcStatus, speaks_of_size};
-use super::client::{LONGEST_WAIT, USER_AGENT};
+use super::client::{LONGEST_WAIT, USER_AGENT, bare_host};
 use super::tls::{self, Tls};
 use crate::error::Result;
 use crate::otlp::ExportTraceServiceResponse;
@@ -23,6 +27,8 @@ use crate::process::lock;
 
 pub(super) struct Grpc {
     endpoint: Endpoint,
+    tunnel: Option<Tunnel<HttpConnector>>,
+    gzip: bool,
     /// Made on first use, off the application's threads, which may be inside another runtime.
     connection: Mutex<Option<Connection>>,
 }
@@ -33,7 +39,7 @@ struct Connection {
 }
 
 impl Grpc {
-    pub fn new(url: &Uri, tls: Option<Tls>) -> Result<Self> {
+    pub fn new(url: &Uri, tls: Option<Tls>, proxy: Option<Proxy>, gzip: bool) -> Result<Self> {
         let endpoint = Endpoint::from(url.clone()).user_agent(USER_AGENT);
         let endpoint = match tls {
             Some(tls) => endpoint.and_then(|endpoint| endpoint.tls_config(tls_config(url, tls))),
@@ -43,6 +49,8 @@ impl Grpc {
             .map_err(|error| tls::unusable(error.source().unwrap_or(&error).to_string()))?;
         Ok(Self {
             endpoint,
+            tunnel: proxy.as_ref().map(tunnel),
+            gzip,
             connection: Mutex::new(None),
         })
     }
@@ -63,6 +71,9 @@ impl Grpc {
             .unwrap_or(PathAndQuery::from_static("/"));
         let mut client = tonic::client::Grpc::new(connection.channel.clone())
             .max_decoding_message_size(MAX_RESPONSE_BYTES);
+        if self.gzip {
+            client = client.send_compressed(CompressionEncoding::Gzip);
+        }
         let call = async {
             client
                 .ready()
@@ -92,9 +103,26 @@ impl Grpc {
             .enable_io()
             .enable_time()
             .build()?;
-        let channel = runtime.block_on(async { self.endpoint.connect_lazy() });
+        let channel = runtime.block_on(async {
+            match self.tunnel.clone() {
+                Some(tunnel) => self.endpoint.connect_with_connector_lazy(tunnel),
+                None => self.endpoint.connect_lazy(),
+            }
+        });
         Ok(Connection { channel, runtime })
     }
+}
+
+fn tunnel(proxy: &Proxy) -> Tunnel<HttpConnector> {
+    let mut connector = HttpConnector::new();
+    connector.set_nodelay(true);
+    let tunnel = Tunnel::new(proxy.uri().clone(), connector);
+    let Some(user) = proxy.username() else {
+        return tunnel;
+    };
+    let secret = format!("{user}:{}", proxy.password().unwrap_or_default());
+    let header = format!("Basic {}", BASE64_STANDARD.encode(secret));
+    tunnel.with_auth(header.try_into().expect("base64 is ASCII"))
 }
 
 fn interpret(status: &Status) -> Failure {
@@ -104,7 +132,7 @@ fn interpret(status: &Status) -> Failure {
     }
     let delay = retry_delay(status.details());
     let fault = match status.code() {
-        Code::ResourceExhausted if delay.is_some() => Fault::Throttled,
+        Code::Unavailable | Code::ResourceExhausted if delay.is_some() => Fault::Throttled,
         Code::ResourceExhausted | Code::OutOfRange if speaks_of_size(status.message()) => {
             Fault::TooLarge
         }
@@ -159,9 +187,7 @@ fn retry_delay(details: &[u8]) -> Option<Duration> {
 }
 
 fn tls_config(url: &Uri, tls: Tls) -> ClientTlsConfig {
-    // An IPv6 address is in brackets in a URL, but not in a certificate.
-    let config =
-        ClientTlsConfig::new().domain_name(url.host().unwrap_or_default().trim_matches(['[', ']']));
+    let config = ClientTlsConfig::new().domain_name(bare_host(url));
     let config = match tls.authorities {
         Some(pem) => config.ca_certificate(Certificate::from_pem(pem)),
         None => config.with_native_roots(),

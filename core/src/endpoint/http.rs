@@ -1,18 +1,21 @@
 //! OTLP/HTTP with protobuf bodies, on a blocking client.
 
+use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use http::header::{CONTENT_TYPE, RETRY_AFTER};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use http::header::{CONTENT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, Response, Uri};
 use prost::Message;
 use serde_json::Value;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, TlsConfig};
 use ureq::unversioned::transport::DefaultConnector;
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, Proxy};
 
 use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, RpcStatus, speaks_of_size};
-use super::client::{LONGEST_WAIT, USER_AGENT, is_loopback};
+use super::client::{LONGEST_WAIT, USER_AGENT};
 use super::resolver::RememberingResolver;
 use super::tls::{self, Tls};
 use crate::error::Result;
@@ -20,33 +23,47 @@ use crate::otlp::{ExportTracePartialSuccess, ExportTraceServiceResponse};
 
 const PROTOBUF: &str = "application/x-protobuf";
 
-pub(super) struct Http(Agent);
+pub(super) struct Http {
+    agent: Agent,
+    gzip: bool,
+}
 
 impl Http {
-    pub fn new(url: &Uri, tls: Option<Tls>) -> Result<Self> {
+    pub fn new(tls: Option<Tls>, proxy: Option<Proxy>, gzip: bool) -> Result<Self> {
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             // A redirect would take the credentials and the spans somewhere the user did not name.
             .max_redirects(0)
+            .proxy(proxy)
             .user_agent(USER_AGENT);
-        if is_loopback(url) {
-            config = config.proxy(None);
-        }
         if let Some(tls) = tls {
             config = config.tls_config(tls_config(tls)?);
         }
         let (connector, resolver) = (DefaultConnector::new(), RememberingResolver::default());
-        Ok(Self(Agent::with_parts(config.build(), connector, resolver)))
+        let agent = Agent::with_parts(config.build(), connector, resolver);
+        Ok(Self { agent, gzip })
     }
 
     pub fn post(&self, url: &Uri, headers: &HeaderMap, body: &[u8], timeout: Duration) -> Answer {
-        let mut request = self.0.post(url).content_type(PROTOBUF);
+        let mut request = self.agent.post(url).content_type(PROTOBUF);
         for (name, value) in headers {
             request = request.header(name, value);
         }
         let request = request.config().timeout_global(Some(timeout)).build();
-        interpret(request.send(body).map_err(unanswered)?)
+        let response = match self.gzip {
+            true => request
+                .header(CONTENT_ENCODING, "gzip")
+                .send(compress(body)),
+            false => request.send(body),
+        };
+        interpret(response.map_err(unanswered)?)
     }
+}
+
+fn compress(body: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let compressed = encoder.write_all(body).and_then(|()| encoder.finish());
+    compressed.expect("writing to memory cannot fail")
 }
 
 fn interpret(mut response: Response<Body>) -> Answer {
@@ -71,10 +88,12 @@ fn interpret(mut response: Response<Body>) -> Answer {
         Ok(status) if media_type.starts_with(PROTOBUF) => status.message,
         _ => String::from_utf8_lossy(&body).into_owned(),
     };
+    let delay = response.headers().get(RETRY_AFTER).and_then(delay);
     let fault = match status.as_u16() {
         413 => Fault::TooLarge,
         400 if speaks_of_size(&remark) => Fault::TooLarge,
         429 => Fault::Throttled,
+        503 if delay.is_some() => Fault::Throttled,
         502..=504 => Fault::Unavailable,
         _ => Fault::Refused,
     };
@@ -85,11 +104,7 @@ fn interpret(mut response: Response<Body>) -> Answer {
     };
     Err(Failure {
         remark,
-        delay: response
-            .headers()
-            .get(RETRY_AFTER)
-            .and_then(delay)
-            .unwrap_or_default(),
+        delay: delay.unwrap_or_default(),
         ..Failure::new(fault, format!("answered {status}{note}"))
     })
 }

@@ -7,6 +7,7 @@ mod grpc;
 mod headers;
 mod http;
 mod outage;
+mod proxy;
 mod resolver;
 mod retry;
 mod split;

@@ -9,7 +9,7 @@ use http::Uri;
 use oneshot::RecvTimeoutError;
 
 use super::answer::{Failure, Fault};
-use super::client::{Client, is_loopback};
+use super::client::{Client, bare_host, is_loopback, port};
 use super::retry::Backoff;
 use crate::error::Error;
 use crate::process;
@@ -65,14 +65,9 @@ fn watch(client: &Client, mut delay: Duration, abandoned: &oneshot::Receiver<()>
 }
 
 fn is_open(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    let port = url
-        .port_u16()
-        .unwrap_or(if url.scheme_str() == Some("https") {
-            443
-        } else {
-            80
-        });
-    let mut addresses = (host, port).to_socket_addrs().into_iter().flatten();
+    let mut addresses = (bare_host(url), port(url))
+        .to_socket_addrs()
+        .into_iter()
+        .flatten();
     addresses.any(|address| TcpStream::connect_timeout(&address, Duration::from_millis(10)).is_ok())
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::env;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use clap::{Args, ValueEnum, ValueHint};
 use percent_encoding::percent_decode_str;
 use spansink::{OtlpEndpointSettings, OtlpTransport, TlsSettings};
 
 use crate::terminal;
 
-const DEFAULT_TIMEOUT_MILLIS: u64 = 10_000;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct EndpointOptions {
@@ -25,7 +25,7 @@ pub struct EndpointOptions {
     /// secrets in OTEL_EXPORTER_OTLP_HEADERS
     #[arg(long = "header", short = 'H', value_name = "NAME=VALUE")]
     headers: Vec<String>,
-    /// How long one request may take, with its retries [default: 10000]
+    /// How long one request may take, with its retries; 0 is no limit [default: 10000]
     #[arg(long, value_name = "MILLIS")]
     timeout_millis: Option<u64>,
     /// A host besides loopback that may be reached without TLS; may be repeated
@@ -56,19 +56,32 @@ impl Variable {
             (!value.is_empty()).then_some(Self { name, value })
         })
     }
+
+    /// The specification wants a value that makes no sense reported, and then taken as unset.
+    fn read<T>(option: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let Self { name, value } = Self::find(option)?;
+        let parsed = parse(&value.to_ascii_lowercase());
+        if parsed.is_none() {
+            terminal::warn(format_args!(
+                "ignoring {name}={value:?}, which is not {expected}"
+            ));
+        }
+        parsed
+    }
 }
 
 impl EndpointOptions {
     pub fn settings(self) -> anyhow::Result<OtlpEndpointSettings> {
-        let transport = self.transport()?;
-        if let Some(Variable { name, value }) = Variable::find("COMPRESSION")
-            && !value.eq_ignore_ascii_case("none")
-        {
-            terminal::warn(format_args!(
-                "{name} is set, but requests are sent uncompressed"
-            ));
-        }
-        let path = |option| Variable::find(option).map(|variable| variable.value.into());
+        let transport = self.transport();
+        let url = self.url(transport)?;
+        let is_secure = url.trim().to_ascii_lowercase().starts_with("https:");
+        let path = |option| {
+            let variable = Variable::find(option).filter(|_| is_secure);
+            variable.map(|variable| variable.value.into())
+        };
+        let gzip = Variable::read("COMPRESSION", "gzip or none", |name| {
+            matches!(name, "gzip" | "none").then_some(name == "gzip")
+        });
         Ok(OtlpEndpointSettings {
             transport,
             headers: self.headers()?,
@@ -77,27 +90,20 @@ impl EndpointOptions {
                 client_certificate: path("CLIENT_CERTIFICATE"),
                 private_key: path("CLIENT_KEY"),
             },
-            timeout: Duration::from_millis(self.timeout_millis()?),
-            insecure_http_hosts: self.insecure_http_hosts.clone(),
-            ..OtlpEndpointSettings::new(self.url(transport)?)
+            timeout: self.timeout(),
+            gzip: gzip.unwrap_or(false),
+            insecure_http_hosts: self.insecure_http_hosts,
+            ..OtlpEndpointSettings::new(url)
         })
     }
 
-    fn transport(&self) -> anyhow::Result<OtlpTransport> {
-        let transport = match (self.transport, Variable::find("PROTOCOL")) {
-            (Some(transport), _) => transport,
-            (None, Some(Variable { name, value })) => match Transport::from_str(&value, true) {
-                Ok(transport) => transport,
-                Err(_) => bail!(
-                    "{name} is {value:?}, but must be http/protobuf or grpc; --transport overrides it"
-                ),
-            },
-            (None, None) => Transport::HttpBinary,
-        };
-        Ok(match transport {
-            Transport::HttpBinary => OtlpTransport::HttpBinary,
-            Transport::Grpc => OtlpTransport::Grpc,
-        })
+    fn transport(&self) -> OtlpTransport {
+        let parse = |name: &str| Transport::from_str(name, true).ok();
+        let variable = || Variable::read("PROTOCOL", "http/protobuf or grpc", parse);
+        match self.transport.or_else(variable) {
+            Some(Transport::HttpBinary) | None => OtlpTransport::HttpBinary,
+            Some(Transport::Grpc) => OtlpTransport::Grpc,
+        }
     }
 
     fn url(&self, transport: OtlpTransport) -> anyhow::Result<String> {
@@ -109,8 +115,9 @@ impl EndpointOptions {
         let (base, query) = value.split_at(value.find('?').unwrap_or(value.len()));
         Ok(match (transport, base.split_once("://")) {
             (OtlpTransport::Grpc, None) => {
-                let is_plain = Variable::find("INSECURE")
-                    .is_some_and(|insecure| insecure.value.eq_ignore_ascii_case("true"));
+                let is_plain =
+                    Variable::read("INSECURE", "true or false", |word| word.parse().ok())
+                        .unwrap_or(false);
                 format!("{}://{value}", if is_plain { "http" } else { "https" })
             }
             (OtlpTransport::Grpc, _) => value,
@@ -123,13 +130,12 @@ impl EndpointOptions {
         })
     }
 
-    fn timeout_millis(&self) -> anyhow::Result<u64> {
-        match (self.timeout_millis, Variable::find("TIMEOUT")) {
-            (Some(millis), _) => Ok(millis),
-            (None, Some(Variable { name, value })) => value
-                .parse()
-                .with_context(|| format!("{name} is {value:?}, not a number of milliseconds")),
-            (None, None) => Ok(DEFAULT_TIMEOUT_MILLIS),
+    fn timeout(&self) -> Duration {
+        let variable = || Variable::read("TIMEOUT", "in milliseconds", |text| text.parse().ok());
+        match self.timeout_millis.or_else(variable) {
+            None => DEFAULT_TIMEOUT,
+            Some(0) => Duration::MAX,
+            Some(millis) => Duration::from_millis(millis),
         }
     }
 

@@ -126,9 +126,12 @@ fn a_servers_delay_is_waited_out() {
 
 #[test]
 fn a_server_that_asks_for_a_slower_pace_is_waited_for_past_the_timeout() {
-    let throttled = || Reply::Fail(429, Code::ResourceExhausted, String::new(), Some(2));
-    let receivers = TRANSPORTS.map(|transport| (transport, first_then_accept(throttled)));
-    let configs = receivers.iter().map(|(transport, receiver)| {
+    let answers = [(429, Code::ResourceExhausted), (503, Code::Unavailable)];
+    let receivers = answers.map(|(status, code)| {
+        let throttled = move || Reply::Fail(status, code, String::new(), Some(2));
+        TRANSPORTS.map(|transport| (transport, first_then_accept(throttled)))
+    });
+    let configs = receivers.iter().flatten().map(|(transport, receiver)| {
         receiver
             .config(*transport)
             .with_timeout(Duration::from_millis(1500))
@@ -137,7 +140,7 @@ fn a_server_that_asks_for_a_slower_pace_is_waited_for_past_the_timeout() {
 }
 
 #[test]
-fn an_unavailable_server_is_left_alone_for_a_delay_past_the_timeout() {
+fn an_unavailable_server_is_left_alone_for_a_delay_too_long_to_wait_out() {
     for transport in TRANSPORTS {
         let receiver = first_then_accept(|| Reply::unavailable(Some(3600)));
         let sink = Sink::open([receiver.config(transport)]).unwrap();

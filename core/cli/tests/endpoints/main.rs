@@ -4,6 +4,7 @@
 mod answers;
 mod credentials;
 mod fan_out;
+mod proxies;
 mod receiver;
 mod send_command;
 mod tls;

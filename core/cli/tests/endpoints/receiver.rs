@@ -1,11 +1,13 @@
 //! A collector on an ephemeral loopback port: hyper for HTTP and tonic for gRPC, answering by script.
 
 use std::convert::Infallible;
+use std::io::Read;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use flate2::read::GzDecoder;
 use http::{HeaderMap, Request, Response};
 use http_body_util::{BodyExt, Full};
 use prost::Message;
@@ -17,6 +19,7 @@ use spansink::{OpenTelemetryConfig, OtlpTransport};
 use tokio::net::TcpSocket;
 use tokio::sync::oneshot;
 use tonic::body::Body;
+use tonic::codec::CompressionEncoding;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic::{Code, Status};
@@ -136,16 +139,23 @@ async fn serve(state: Arc<State>, request: Request<Body>) -> Result<Response<Bod
         request.headers().clone(),
     );
     let is_grpc = headers["content-type"] == "application/grpc";
+    let is_compressed = headers.contains_key("content-encoding");
     let decide = move |request| decide(state.clone(), target.clone(), headers.clone(), request);
     if is_grpc {
         let method = service_fn(|request: tonic::Request<_>| {
             let reply = decide(request.into_inner());
             async { grpc_answer(reply.await).map(tonic::Response::new) }
         });
-        let mut server = tonic::server::Grpc::new(tonic_prost::ProstCodec::default());
+        let mut server = tonic::server::Grpc::new(tonic_prost::ProstCodec::default())
+            .accept_compressed(CompressionEncoding::Gzip);
         return Ok(server.unary(method, request).await);
     }
-    let body = request.into_body().collect().await.unwrap().to_bytes();
+    let mut body = request.into_body().collect().await.unwrap().to_bytes();
+    if is_compressed {
+        let mut expanded = Vec::new();
+        GzDecoder::new(&*body).read_to_end(&mut expanded).unwrap();
+        body = expanded.into();
+    }
     Ok(http_answer(decide(Message::decode(body).unwrap()).await))
 }
 

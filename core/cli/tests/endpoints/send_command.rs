@@ -10,7 +10,7 @@ use tonic::Code;
 use crate::receiver::{Receiver, Reply};
 use crate::{push, span, spans};
 
-fn traces(spans: Vec<Span>) -> TempDir {
+pub fn traces(spans: Vec<Span>) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let sink = Sink::open([OpenTelemetryConfig::file_sink(folder.path())]).unwrap();
     push(&sink, spans);
@@ -18,12 +18,18 @@ fn traces(spans: Vec<Span>) -> TempDir {
     folder
 }
 
-/// The exit status, and all that was printed.
-fn run(traces: &TempDir, arguments: &[&str], variables: &[(&str, &str)]) -> (i32, String) {
+/// The exit status, and all that was printed. Variables in capitals gain the standard prefix.
+pub fn run(traces: &TempDir, arguments: &[&str], variables: &[(&str, &str)]) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_spansink"));
-    let variables = variables
-        .iter()
-        .map(|(name, value)| (format!("OTEL_EXPORTER_OTLP_{name}"), value));
+    let variables = variables.iter().map(|(name, value)| {
+        let is_standard = name.starts_with(char::is_uppercase);
+        let prefix = if is_standard {
+            "OTEL_EXPORTER_OTLP_"
+        } else {
+            ""
+        };
+        (format!("{prefix}{name}"), value)
+    });
     let output = command
         .env_clear()
         .envs(variables)
@@ -158,4 +164,57 @@ fn there_is_no_default_endpoint_and_a_malformed_header_is_not_echoed() {
         assert!(status == 2 && !printed.contains("hunter2"), "{printed}");
     }
     assert!(receiver.seen().is_empty());
+}
+
+#[test]
+fn requests_are_compressed_when_the_variable_asks() {
+    let traces = traces(spans(0..3));
+    for (protocol, header) in [
+        ("http/protobuf", "content-encoding"),
+        ("grpc", "grpc-encoding"),
+    ] {
+        for (compression, expected) in [("GZIP", Some("gzip")), ("none", None)] {
+            let receiver = Receiver::start(|_| Reply::Accept);
+            let variables = [("PROTOCOL", protocol), ("COMPRESSION", compression)];
+            let (_, printed) = run(&traces, &["--endpoint", &receiver.url()], &variables);
+            assert_eq!(receiver.spans(), spans(0..3), "{printed}");
+            let headers = receiver.seen().remove(0).headers;
+            assert_eq!(
+                headers.get(header).map(|name| name.to_str().unwrap()),
+                expected
+            );
+        }
+    }
+}
+
+#[test]
+fn a_variable_that_makes_no_sense_is_reported_and_ignored() {
+    let (traces, receiver) = (traces(spans(0..1)), Receiver::start(|_| Reply::Accept));
+    let variables = [
+        ("PROTOCOL", "http/json"),
+        ("TIMEOUT", "-1"),
+        ("COMPRESSION", "zip"),
+    ];
+    let (status, printed) = run(&traces, &["--endpoint", &receiver.url()], &variables);
+    assert_eq!((status, receiver.spans()), (0, spans(0..1)));
+    for (name, _) in variables {
+        assert!(
+            printed.contains(&format!("ignoring OTEL_EXPORTER_OTLP_{name}=")),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_timeout_of_zero_is_no_limit() {
+    let traces = traces(spans(0..1));
+    for protocol in ["http/protobuf", "grpc"] {
+        let receiver = Receiver::start(|seen| match seen.number {
+            0 => Reply::unavailable(Some(0)),
+            _ => Reply::Accept,
+        });
+        let variables = [("PROTOCOL", protocol), ("TIMEOUT", "0")];
+        let (status, printed) = run(&traces, &["--endpoint", &receiver.url()], &variables);
+        assert_eq!((status, receiver.spans()), (0, spans(0..1)), "{printed}");
+    }
 }

@@ -10,17 +10,18 @@ use tempfile::TempDir;
 use tonic::transport::{Certificate, Identity, ServerTlsConfig};
 
 use crate::receiver::{Receiver, Reply};
+use crate::send_command::{run, traces};
 use crate::{TRANSPORTS, send, spans};
 
-struct Party {
-    certificate: PathBuf,
+pub struct Party {
+    pub certificate: PathBuf,
     key: PathBuf,
     _folder: TempDir,
 }
 
 impl Party {
-    fn new() -> Self {
-        let made = generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+    pub fn new() -> Self {
+        let made = generate_simple_self_signed(["127.0.0.1".into(), "0.0.0.0".into()]).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let (certificate, key) = (
             folder.path().join("cert.pem"),
@@ -35,7 +36,7 @@ impl Party {
         }
     }
 
-    fn serve(&self, client: Option<&Party>) -> Receiver {
+    pub fn serve(&self, client: Option<&Party>) -> Receiver {
         let read = |path| fs::read(path).unwrap();
         let mut tls = ServerTlsConfig::new()
             .identity(Identity::from_pem(read(&self.certificate), read(&self.key)));
@@ -115,6 +116,29 @@ fn unusable_certificates_fail_the_opening_and_are_named() {
         for transport in TRANSPORTS {
             let error = Sink::open([config(&receiver, transport, tls.clone())]).unwrap_err();
             assert!(error.to_string().contains(expected), "{error}");
+        }
+    }
+}
+
+#[test]
+fn send_takes_its_certificates_from_the_variables_and_only_for_https() {
+    let (server, client, traces) = (Party::new(), Party::new(), traces(spans(0..3)));
+    for protocol in ["http/protobuf", "grpc"] {
+        let variables = [
+            ("PROTOCOL", protocol),
+            ("CERTIFICATE", client.certificate.to_str().unwrap()),
+            ("TRACES_CERTIFICATE", server.certificate.to_str().unwrap()),
+            ("CLIENT_CERTIFICATE", client.certificate.to_str().unwrap()),
+            ("CLIENT_KEY", client.key.to_str().unwrap()),
+        ];
+        let (secure, plain) = (
+            server.serve(Some(&client)),
+            Receiver::start(|_| Reply::Accept),
+        );
+        for (scheme, receiver) in [("https", secure), ("http", plain)] {
+            let url = format!("{scheme}://{}", receiver.address);
+            let (status, printed) = run(&traces, &["--endpoint", &url], &variables);
+            assert_eq!((status, receiver.spans()), (0, spans(0..3)), "{printed}");
         }
     }
 }
