@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from runs import (
     run,
     shell,
     start,
+    started,
     write_config,
 )
 
@@ -84,6 +86,11 @@ def test_only_trace_variables_change():
         OTEL_EXPORTER_OTLP_TRACES_INSECURE="true",
         OTEL_BSP_SCHEDULE_DELAY="100",
         OTEL_BSP_MAX_QUEUE_SIZE="65536",
+        OTEL_BSP_EXPORT_TIMEOUT="600000",
+        OTEL_EXPORTER_OTLP_TRACES_TIMEOUT="600000",
+        OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT="65536",
+        OTEL_SPAN_EVENT_COUNT_LIMIT="65536",
+        OTEL_SPAN_LINK_COUNT_LIMIT="65536",
     )
 
 
@@ -93,7 +100,42 @@ def test_the_users_own_settings_win():
         "OTEL_BSP_MAX_QUEUE_SIZE": "600",
         "OTEL_TRACES_EXPORTER": "console, otlp",
     }
-    assert given.items() <= variables(**given).items()
+    found = variables(**given, OTEL_ATTRIBUTE_COUNT_LIMIT="9")
+    assert given.items() <= found.items()
+    assert "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT" not in found
+
+
+def test_a_certificate_for_all_signals_stays_with_metrics_and_logs():
+    found = variables(OTEL_EXPORTER_OTLP_CLIENT_KEY="all", OTEL_EXPORTER_OTLP_LOGS_CLIENT_KEY="own")
+    assert {name: found[name] for name in found if name.endswith("_KEY")} == {
+        "OTEL_EXPORTER_OTLP_METRICS_CLIENT_KEY": "all",
+        "OTEL_EXPORTER_OTLP_LOGS_CLIENT_KEY": "own",
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "is_node"),
+    [
+        (["agent"], "#!/usr/bin/env node\n", True),
+        (["./agent"], '#!/bin/sh\nexec "./node" cli.js\n', True),
+        (["sh", "start.sh"], "npm start\n", True),
+        (shell("cd app && npx agent"), "", True),
+        (["agent"], "#!/usr/bin/env python\nnode = graph.root\n", False),
+        (["sh", "start.sh"], "python node.py\n", False),
+    ],
+)
+def test_only_node_gets_larger_batches(command, script, is_node):
+    for name in ["agent", "start.sh"]:
+        Path(name).write_text(script)
+        Path(name).chmod(0o700)
+    # Whichever interpreter starts only tells its variables.
+    Path("tell").write_text(f"#!/bin/sh\n{shutil.which('env')}\n")
+    Path("tell").chmod(0o700)
+    for name in ["sh", "node", "python"]:
+        os.symlink("tell", name)
+    result = run(command, env={"PATH": os.getcwd()})
+    assert "OTEL_BSP_MAX_QUEUE_SIZE" in result.stdout
+    assert ("OTEL_BSP_MAX_EXPORT_BATCH_SIZE=2400" in result.stdout) == is_node
 
 
 @pytest.mark.parametrize(("given", "expected"), [("a.test", "a.test,127.0.0.1"), ("*", "*")])
@@ -189,6 +231,7 @@ def test_a_command_that_is_suspended_suspends_the_job_once(target):
     as_job = python("import os, sys; os.setpgrp(); os.execv(sys.argv[1], sys.argv[1:])")
     command = shell(f"kill -TSTP {target}; exit 5")
     job = subprocess.Popen([*as_job, SPANSINK, "run", "-o", "traces", *command], env=environment())
+    started.append(job)
     assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
     os.killpg(job.pid, signal.SIGCONT)
     assert job.wait(PATIENCE) == 5
@@ -241,6 +284,7 @@ def test_the_command_has_the_terminal_and_gets_ctrl_c_once():
         text=True,
         start_new_session=True,
     )
+    started.append(process)
     os.write(keyboard, b"typed\n")
     assert [process.stdout.readline() for _ in range(2)] == ["read typed\n", "ready\n"]
     os.write(keyboard, b"\x03")

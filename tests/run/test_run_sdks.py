@@ -47,8 +47,29 @@ def test_every_span_of_a_burst_is_captured_once(program, protocol, compression):
 
 
 def test_node_can_flush_a_backlog_of_more_than_thirty_usual_batches():
-    assert run([*NODE, "16500"]).status == 0
+    Path("start.sh").write_text(f"{shlex.join(NODE)} 16500\n")
+    assert run(["sh", "start.sh"]).status == 0
     assert indexes() == list(range(16500))
+
+
+def test_a_span_keeps_more_than_the_usual_128_attributes_events_and_links():
+    long_span = """
+with tracer.start_as_current_span("long") as span:
+    for index in range(300):
+        span.set_attribute(str(index), index)
+        span.add_event("event")
+        span.add_link(span.get_span_context())
+"""
+    assert run(python(Path(AGENT[1]).read_text() + long_span)).status == 0
+    assert [len(spans()[-1][part]) for part in ["attributes", "events", "links"]] == [300] * 3
+
+
+@pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
+def test_a_certificate_for_another_collector_does_not_stop_go(protocol):
+    certificate = str(PROGRAMS / "authority.pem")
+    env = {"OTEL_EXPORTER_OTLP_CERTIFICATE": certificate, "OTEL_EXPORTER_OTLP_PROTOCOL": protocol}
+    assert run([*GO, "2"], env=env).status == 0
+    assert indexes() == [0, 1]
 
 
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])

@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process};
 use tokio::signal::unix::{self, SignalKind};
 
-use super::environment::{self, Variables};
+use super::environment::Variables;
 use super::program::cannot_start;
 use super::signals::{self, Forwarder};
 use crate::status::Status;
@@ -46,9 +46,12 @@ impl Child {
         signals.post_witness();
 
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).envs(variables);
-        for name in environment::REMOVED {
-            command.env_remove(name);
+        command.args(&words[1..]);
+        for (name, value) in variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
         }
         signals::die_with_us(&mut command);
         // In a group of its own it could not read the terminal, so it stays in ours.

@@ -1,53 +1,79 @@
 //! The variables that point a child's OpenTelemetry SDK at the receiver.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
-use std::path::Path;
 
-/// Names with their new values.
-pub type Variables = Vec<(&'static str, String)>;
+use super::node;
 
-/// The SDKs drop spans once their queue is full, and a killed process loses what is queued.
-const BATCH_DEFAULTS: [(&str, &str); 2] = [
+/// Names with their new values, or with `None` to remove them.
+pub type Variables = Vec<(String, Option<String>)>;
+
+/// What the SDKs would otherwise lose or repeat spans over.
+const DEFAULTS: [(&str, &str); 7] = [
+    // They drop spans once their queue is full, and a killed process loses what is queued.
     ("OTEL_BSP_SCHEDULE_DELAY", "100"),
     ("OTEL_BSP_MAX_QUEUE_SIZE", "65536"),
+    // One that gives up while the disk is slow sends its spans again, or holds back the rest.
+    ("OTEL_BSP_EXPORT_TIMEOUT", "600000"),
+    ("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "600000"),
+    // A long conversation passes the usual 128.
+    (SPAN_ATTRIBUTES, "65536"),
+    ("OTEL_SPAN_EVENT_COUNT_LIMIT", "65536"),
+    ("OTEL_SPAN_LINK_COUNT_LIMIT", "65536"),
 ];
+const SPAN_ATTRIBUTES: &str = "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT";
 
 /// Node's SDK flushes all its batches at once and fails past 30, so a full queue must make fewer.
 /// The others keep their size, since they drop a request above 64 MiB.
 const NODE_BATCH_SIZE: (&str, &str) = ("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "2400");
-const NODE_PROGRAMS: [&str; 7] = ["node", "npm", "npx", "pnpm", "yarn", "tsx", "ts-node"];
 
-/// These belong to the endpoint that ours replaces, and make some SDKs insist on TLS.
-pub const REMOVED: [&str; 3] = [
-    "OTEL_EXPORTER_OTLP_TRACES_CERTIFICATE",
-    "OTEL_EXPORTER_OTLP_TRACES_CLIENT_CERTIFICATE",
-    "OTEL_EXPORTER_OTLP_TRACES_CLIENT_KEY",
-];
-
+const CERTIFICATES: [&str; 3] = ["CERTIFICATE", "CLIENT_CERTIFICATE", "CLIENT_KEY"];
 const PROXIES: [&str; 4] = ["http_proxy", "https_proxy", "all_proxy", "grpc_proxy"];
 
-pub fn for_child(program: &Path, address: SocketAddr, credential: &str) -> Variables {
+pub fn for_child(command: &[OsString], address: SocketAddr, credential: &str) -> Variables {
     // With no path, one URL suits HTTP and gRPC exporters, and programs that add `/v1/traces`.
     let endpoint = format!("http://{address}");
-    let mut variables = vec![
-        ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint),
-        ("OTEL_EXPORTER_OTLP_TRACES_HEADERS", credential.into()),
-        ("OTEL_EXPORTER_OTLP_TRACES_INSECURE", "true".into()),
+    let mut settings = vec![
+        ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", &*endpoint),
+        ("OTEL_EXPORTER_OTLP_TRACES_HEADERS", credential),
+        ("OTEL_EXPORTER_OTLP_TRACES_INSECURE", "true"),
     ];
     let exporters = given("OTEL_TRACES_EXPORTER").unwrap_or_default();
     if !exporters.split(',').any(is_otlp_client) {
-        variables.push(("OTEL_TRACES_EXPORTER", "otlp".into()));
+        settings.push(("OTEL_TRACES_EXPORTER", "otlp"));
     }
-    let is_node = NODE_PROGRAMS.iter().any(|name| program.ends_with(name));
-    let fills_our_queue = is_node && given("OTEL_BSP_MAX_QUEUE_SIZE").is_none();
-    let batch_size = fills_our_queue.then_some(NODE_BATCH_SIZE);
-    for (name, value) in BATCH_DEFAULTS.into_iter().chain(batch_size) {
-        if given(name).is_none() {
-            variables.push((name, value.into()));
-        }
-    }
+    let fills_our_queue =
+        given("OTEL_BSP_MAX_QUEUE_SIZE").is_none() && node::is_started_by(command);
+    let defaults = DEFAULTS
+        .into_iter()
+        .chain(fills_our_queue.then_some(NODE_BATCH_SIZE));
+    settings.extend(defaults.filter(|(name, _)| !is_chosen(name)));
+
+    let set = |(name, value): (&str, &str)| (name.into(), Some(value.into()));
+    let mut variables = Variables::from_iter(settings.into_iter().map(set));
+    variables.extend(CERTIFICATES.into_iter().flat_map(withhold_from_traces));
     variables.extend(proxy_exemptions(&address.ip().to_string()));
     variables
+}
+
+fn is_chosen(name: &str) -> bool {
+    given(name).is_some()
+        || name == SPAN_ATTRIBUTES && given("OTEL_ATTRIBUTE_COUNT_LIMIT").is_some()
+}
+
+/// Given any certificate, Go's exporters insist on TLS. One for all signals stays with the others.
+fn withhold_from_traces(option: &str) -> Variables {
+    let name = |signal| format!("OTEL_EXPORTER_OTLP_{signal}{option}");
+    let common = given(&name(""));
+    vec![
+        (name(""), None),
+        (name("TRACES_"), None),
+        (
+            name("METRICS_"),
+            given(&name("METRICS_")).or(common.clone()),
+        ),
+        (name("LOGS_"), given(&name("LOGS_")).or(common)),
+    ]
 }
 
 /// A variable's value. To OpenTelemetry, an empty one is unset.
@@ -74,14 +100,14 @@ fn proxy_exemptions(host: &str) -> Variables {
     if !PROXIES.iter().any(is_set) {
         return Vec::new();
     }
-    let exempt = |(name, other_spelling)| {
+    let exempt = |(name, other_spelling): (&str, &str)| {
         let hosts = match given(name).or_else(|| given(other_spelling)) {
             None => host.into(),
             // It means every host only while it stands alone.
             Some(hosts) if hosts.trim() == "*" => hosts,
             Some(hosts) => format!("{hosts},{host}"),
         };
-        (name, hosts)
+        (name.into(), Some(hosts))
     };
     [("no_proxy", "NO_PROXY"), ("NO_PROXY", "no_proxy")]
         .map(exempt)

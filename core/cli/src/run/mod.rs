@@ -3,6 +3,7 @@
 mod body;
 mod child;
 mod environment;
+mod node;
 mod program;
 mod protocol;
 mod receiver;
@@ -83,11 +84,10 @@ impl Run {
     }
 
     async fn capture(&self, destinations: Vec<OpenTelemetryConfig>) -> anyhow::Result<Status> {
-        let program = &self.command[0];
         let server = Server::bind().await.context("cannot listen on loopback")?;
         let receiver = Arc::new(Receiver::new(Store::open(destinations)?)?);
         let variables =
-            environment::for_child(program.as_ref(), server.address()?, &receiver.credential());
+            environment::for_child(&self.command, server.address()?, &receiver.credential());
         let child = Child::start(&self.command, variables)?;
         let ending = server.serve(&receiver, child.wait(self.grace)).await?;
 

@@ -16,10 +16,11 @@ const MOST_INTERPRETERS: u8 = 5;
 
 /// Refuses a program that plainly cannot start.
 pub fn check_startable(program: &OsStr) -> anyhow::Result<()> {
-    let checked = match std::env::var_os("PATH") {
-        _ if program.as_bytes().contains(&b'/') => check(program.as_ref(), 0),
-        Some(directories) => search(&directories, program),
-        None => Ok(()),
+    let checked = match program.as_bytes().contains(&b'/') {
+        true => check(program.as_ref(), 0),
+        // The C library then searches directories of its own choice.
+        false if std::env::var_os("PATH").is_none() => Ok(()),
+        false => search(program),
     };
     checked.with_context(|| cannot_start(program))
 }
@@ -28,11 +29,18 @@ pub fn cannot_start(program: &OsStr) -> String {
     format!("cannot start {program:?}")
 }
 
-/// Like `execvp`, it goes on past a script whose interpreter is missing.
-fn search(directories: &OsStr, program: &OsStr) -> anyhow::Result<()> {
-    std::env::split_paths(directories)
+/// The executable files of this name, in the order of `PATH`.
+pub fn on_path(program: &OsStr) -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
         .map(|directory| directory.join(program))
         .filter(|path| check_executable(path).is_ok())
+        .collect()
+}
+
+/// Like `execvp`, it goes on past a script whose interpreter is missing.
+fn search(program: &OsStr) -> anyhow::Result<()> {
+    on_path(program)
+        .into_iter()
         .map(|path| check(&path, 0))
         .reduce(Result::or)
         .unwrap_or_else(|| Err(anyhow!("no such program on PATH")))
