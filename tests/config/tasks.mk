@@ -1,11 +1,9 @@
 .PHONY: check-config reference
 check: check-config
 
-check-config: python-develop
-	cargo build --quiet --locked -p spansink-cli
+check-config: rust-develop python-develop
 	$(PYTHON) -m pytest --quiet tests/config
 
 # Rewrites the option tables of docs/configuration.md from the schema.
-reference: $(VENV)/ready
-	cargo build --quiet --locked -p spansink-cli
+reference: rust-develop $(VENV)/ready
 	$(PYTHON) tests/config/reference.py

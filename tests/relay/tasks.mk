@@ -2,10 +2,8 @@
 check: check-relay
 soak: soak-relay
 
-check-relay: $(VENV)/ready
-	cargo build --quiet --locked -p spansink-cli
+check-relay: rust-develop $(VENV)/ready
 	$(PYTHON) -m pytest --quiet tests/relay
 
-soak-relay: $(VENV)/ready
-	cargo build --quiet --locked -p spansink-cli
+soak-relay: rust-develop $(VENV)/ready
 	RELAY_SEEDS=300 $(PYTHON) -m pytest --quiet tests/relay/test_against_relay.py
