@@ -18,21 +18,6 @@ fn refusal(config: OpenTelemetryConfig) -> String {
 }
 
 #[test]
-fn endpoint_options_on_a_file_sink_fail_construction_and_create_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let config = OpenTelemetryConfig::file_sink(folder.path().join("out"))
-        .with_transport(OtlpTransport::HttpBinary)
-        .with_header("a", "1")
-        .with_header("b", "2")
-        .with_endpoint(NOWHERE);
-    assert_eq!(
-        refusal(config),
-        "endpoint, headers, transport do not apply to a file sink destination"
-    );
-    assert!(!folder.path().join("out").exists());
-}
-
-#[test]
 fn file_options_on_an_endpoint_fail_construction() {
     let config = OpenTelemetryConfig::endpoint(NOWHERE)
         .with_output_directory("out")

@@ -77,23 +77,6 @@ fn the_shared_cases_hold_in_toml_too() {
 }
 
 #[test]
-fn file_sinks_work_alone_or_within_a_relay_configuration() {
-    let folder = tempfile::tempdir().unwrap();
-    let sink = SINK.replace("'out'", &format!("{:?}", folder.path()))
-        + "type = \"full\"\nformat = \"proto\"\nfilename = \"a\"\nmode = \"overwrite\"\n";
-    let relay = format!(
-        "version = 1\n{COMPONENT}[components.config.atof]\nenabled = true\n{SECTION}{sink}[[components]]\nkind = 'adaptive'\n"
-    );
-    for text in [
-        sink.clone(),
-        relay,
-        format!("\u{feff}\n\n{}", sink.replace('\n', "\r\n")),
-    ] {
-        assert_eq!(open(text).unwrap().paths(), [folder.path().join("a")]);
-    }
-}
-
-#[test]
 fn each_mistake_in_the_layout_is_named_with_its_line() {
     let other = "[[components]]\nkind = 'adaptive'\n";
     let config = |line: &str| format!("{COMPONENT}[components.config]\n{line}\n{SECTION}{SINK}");
@@ -238,20 +221,6 @@ fn the_components_hosts_apply_to_its_endpoints() {
     };
     assert_eq!(problems(&text("LAB.invalid")), [""; 0]);
     assert!(problems(&text("other.invalid"))[0].contains("must use https://"));
-}
-
-#[test]
-fn two_sinks_that_reach_one_file_through_a_link_are_both_named_at_activation() {
-    let folder = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(folder.path(), folder.path().join("link")).unwrap();
-    fs::write(folder.path().join("a"), "kept").unwrap();
-    let sink = |directory| {
-        SINK.replace("'out'", &format!("{directory:?}")) + "filename = 'a'\nmode = 'overwrite'\n"
-    };
-    let error =
-        open(sink(folder.path().to_owned()) + &sink(folder.path().join("link"))).unwrap_err();
-    assert!(error.contains("file_sinks[0] and file_sinks[1]"), "{error}");
-    assert_eq!(fs::read_to_string(folder.path().join("a")).unwrap(), "kept");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Writing trace files, checked with decoders that are not ours.
 
+mod acceptance;
 mod batching;
 mod confinement;
 mod decode;

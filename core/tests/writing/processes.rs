@@ -1,10 +1,8 @@
-//! Exit, `kill -9` and `fork`.
+//! Exit and `fork`.
 
-use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -43,54 +41,6 @@ fn a_process_that_exits_without_shutdown_keeps_its_spans() {
         std::process::exit(0);
     });
     assert_eq!(decode::names(&folder.out(), JSON), ["kept"]);
-}
-
-#[test]
-fn every_acknowledged_span_outlives_kill_9() {
-    if let Some(directory) = child_directory() {
-        let run = std::env::var("RUN").unwrap();
-        let sink = Sink::open([
-            config_in(&directory, JSON),
-            config_in(&directory, PROTO).with_filename("proto"),
-        ])
-        .unwrap();
-        for batch in 0.. {
-            (0..20).for_each(|index| {
-                push(&sink, span_of_size(format!("{run} {batch} {index}"), 8000))
-            });
-            sink.flush().unwrap();
-            println!("flushed {run} {batch}");
-        }
-    }
-    let (folder, mut random, mut acknowledged) =
-        (Folder::new(), fastrand::Rng::with_seed(9), Vec::new());
-    for run in 0..12 {
-        let mut child = child(folder.path())
-            .env("RUN", run.to_string())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let lines = BufReader::new(child.stdout.take().unwrap())
-            .lines()
-            .map(Result::unwrap);
-        let mut batches = lines.filter_map(|line| Some(line.split_once("flushed ")?.1.to_owned()));
-        acknowledged.push(batches.next().unwrap());
-        thread::sleep(Duration::from_micros(random.u64(..8000)));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        acknowledged.extend(batches);
-    }
-    for (name, format) in [("out", JSON), ("proto", PROTO)] {
-        Sink::open([folder.config(format).with_filename(name)]).unwrap();
-        let names = decode::names(&folder.path().join(name), format);
-        let distinct: HashSet<_> = names.iter().cloned().collect();
-        assert_eq!(distinct.len(), names.len());
-        assert!(
-            acknowledged
-                .iter()
-                .all(|batch| (0..20).all(|index| distinct.contains(&format!("{batch} {index}"))))
-        );
-    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ const DEFAULTS: [(&str, &str); 7] = [
     // They drop spans once their queue is full, and a killed process loses what is queued.
     ("OTEL_BSP_SCHEDULE_DELAY", "100"),
     ("OTEL_BSP_MAX_QUEUE_SIZE", "65536"),
-    // One that gives up while the disk is slow sends its spans again, or holds back the rest.
+    // One that gives up on a slow disk fails its flush, and never sends the rest of its queue.
     ("OTEL_BSP_EXPORT_TIMEOUT", "600000"),
     ("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "600000"),
     // A long conversation passes the usual 128.

@@ -30,7 +30,43 @@ fn spans_in(path: &Path) -> Vec<Span> {
 }
 
 #[test]
-fn files_http_and_grpc_hold_equal_spans_despite_503s_slow_answers_and_an_outage() {
+fn endpoints_and_file_sinks_get_the_same_spans() {
+    assert_equal_spans_through_trouble(|directory, receivers| {
+        let small = |config: OpenTelemetryConfig| {
+            config
+                .with_max_queue_size(32)
+                .with_max_export_batch_size(16)
+        };
+        let file = OpenTelemetryConfig::file_sink(directory).with_format(OtlpFileFormat::Proto);
+        let [http, grpc] = [0, 1].map(|index| receivers[index].config(TRANSPORTS[index]));
+        Sink::open([file.clone(), small(file), small(http), small(grpc)])
+    });
+}
+
+#[test]
+fn endpoints_and_file_sinks_get_the_same_spans_from_toml() {
+    assert_equal_spans_through_trouble(|directory, [http, grpc]| {
+        let small = "max_queue_size = 32\nmax_export_batch_size = 16";
+        let file = format!(
+            "[[components.config.opentelemetry.file_sinks]]\noutput_directory = {directory:?}\nformat = 'proto'\n"
+        );
+        let endpoint = |url, transport| {
+            format!(
+                "[[components.config.opentelemetry.traces]]\ntype = 'full'\nendpoint = '{url}'\ntransport = '{transport}'\ntimeout_millis = 30000\n{small}\n"
+            )
+        };
+        let (http, grpc) = (
+            endpoint(http.url(), "http_binary"),
+            endpoint(grpc.url(), "grpc"),
+        );
+        let path = directory.join("plugins.toml");
+        fs::write(&path, format!("{file}{file}{small}\n{http}{grpc}")).unwrap();
+        Sink::from_plugins_toml(path)
+    });
+}
+
+/// `open` gives two files, an HTTP and a gRPC endpoint. They meet 503s, slow answers and an outage.
+fn assert_equal_spans_through_trouble(open: fn(&Path, [&Receiver; 2]) -> spansink::Result<Sink>) {
     let troubled = |seen: &Seen| match seen.number % 20 {
         3 | 4 => Reply::unavailable(None),
         9 => Reply::AcceptAfter(Duration::from_millis(50)),
@@ -38,24 +74,7 @@ fn files_http_and_grpc_hold_equal_spans_despite_503s_slow_answers_and_an_outage(
     };
     let (mut http, mut grpc) = (Receiver::down(troubled), Receiver::down(troubled));
     let folder = tempfile::tempdir().unwrap();
-    let batching = "max_queue_size = 32\nmax_export_batch_size = 16";
-    let file = format!(
-        "[[components.config.opentelemetry.file_sinks]]\noutput_directory = {:?}\nformat = 'proto'\n",
-        folder.path()
-    );
-    let endpoint = |url, transport| {
-        format!(
-            "[[components.config.opentelemetry.traces]]\ntype = 'full'\nendpoint = '{url}'\ntransport = '{transport}'\ntimeout_millis = 30000\n{batching}\n"
-        )
-    };
-    let text = format!(
-        "{file}{file}{batching}\n{}{}",
-        endpoint(http.url(), "http_binary"),
-        endpoint(grpc.url(), "grpc")
-    );
-    fs::write(folder.path().join("plugins.toml"), text).unwrap();
-
-    let sink = Sink::from_plugins_toml(folder.path().join("plugins.toml")).unwrap();
+    let sink = open(folder.path(), [&http, &grpc]).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| push(&sink, spans(0..2000)));
         sleep(Duration::from_millis(300));

@@ -48,7 +48,7 @@ fn savings(text: &str) -> [String; 4] {
 }
 
 #[test]
-fn adding_a_destination_and_removing_it_again_restores_the_bytes() {
+fn an_existing_configuration_round_trips_byte_for_byte() {
     for original in styles().iter().flat_map(|style| savings(style)) {
         let project = Project::with(&original);
         project.edit(&[
