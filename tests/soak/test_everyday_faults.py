@@ -35,11 +35,16 @@ def end(count, name="span", **attributes):
     for _ in range(count):
         tracer.start_span(name, attributes=attributes).end()
 
+def become(user):
+    if user != os.geteuid():
+        os.setresuid(user, user, STARTER)
+
 # The interpreter's own files may be out of reach afterwards, so the lazy imports come first.
 TracerProvider().get_tracer("imports").start_span("imports").end()
-if os.geteuid() != int(sys.argv[2]):
-    os.setgid(int(sys.argv[2]))
-    os.setuid(int(sys.argv[2]))
+STARTER, USER = os.geteuid(), int(sys.argv[2])
+if USER != STARTER:
+    os.setgid(USER)
+become(USER)
 """
 
 
@@ -49,8 +54,10 @@ class Scene:
         self.out = folder / "traces" / "out"
 
     def start(self, script):
-        code = PRELUDE + textwrap.dedent(script)
-        command = [sys.executable, "-c", code, self.format, str(self.user)]
+        # A file, since a spawned child runs it again.
+        with tempfile.NamedTemporaryFile("w", suffix=".py", dir=self.folder, delete=False) as file:
+            file.write(PRELUDE + textwrap.dedent(script))
+        command = [sys.executable, file.name, self.format, str(self.user)]
         return subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
 
     def run(self, script, status=0):
@@ -201,6 +208,37 @@ def test_forked_children_keep_their_spans_and_repeat_none(scene):
         child.start(); child.join()
     """)
     assert scene.names() == ["forked"] * 10 + ["parent"] * 10 + ["worker"] * 10
+
+
+def test_spawned_children_that_open_the_same_path_keep_their_spans(scene):
+    scene.run("""
+        sink = open_sink(mode="overwrite")
+        end(10, "parent" if __name__ == "__main__" else "worker")
+        if __name__ == "__main__":
+            # Only to reach the interpreter: each child becomes the user again.
+            sink.flush(); become(STARTER)
+            children = [multiprocessing.get_context("spawn").Process() for _ in range(3)]
+            for child in children: child.start()
+            for child in children: child.join()
+            assert [child.exitcode for child in children] == [0] * 3
+    """)
+    assert scene.names() == ["parent"] * 10 + ["worker"] * 30
+    assert [path.stat().st_uid for path in scene.out.parent.iterdir()] == [scene.user] * 4
+
+
+def test_300_attributes_and_events_are_kept_or_counted_as_dropped(scene):
+    scene.run("""
+        for limit in "300", "128":
+            for part in "ATTRIBUTE", "EVENT": os.environ[f"OTEL_SPAN_{part}_COUNT_LIMIT"] = limit
+            with open_sink(), tracer.start_as_current_span("span") as span:
+                for index in range(300): span.set_attribute(str(index), 1); span.add_event("event")
+        counts = [
+            (len(span.attributes), span.dropped_attributes_count, len(span.events), span.dropped_events_count)
+            for span in spansink.iter_spans("traces")
+        ]
+        assert counts == [(300, 0, 300, 0), (128, 172, 128, 172)]
+    """)
+    assert scene.names() == ["span"] * 2
 
 
 def test_odd_values_cost_no_span(scene):
