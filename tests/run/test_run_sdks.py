@@ -52,6 +52,13 @@ def test_node_can_flush_a_backlog_of_more_than_thirty_usual_batches():
     assert indexes() == list(range(16500))
 
 
+def test_a_receiver_that_stalls_past_the_sdks_usual_timeout_costs_no_span():
+    stall = shell('kill -STOP $PPID; (sleep 12; kill -CONT $PPID) & exec "$@"')
+    env = {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
+    assert run([*stall, "sh", *GO, str(BURST)], env=env).status == 0
+    assert indexes() == list(range(BURST))
+
+
 def test_a_span_keeps_more_than_the_usual_128_attributes_events_and_links():
     long_span = """
 with tracer.start_as_current_span("long") as span:
