@@ -4,8 +4,6 @@ use std::error::Error;
 use std::io;
 use std::time::Duration;
 
-use prost::Message;
-
 use crate::otlp::ExportTracePartialSuccess;
 
 /// The most of a response that is read, as OTLP recommends.
@@ -76,22 +74,4 @@ pub(super) fn speaks_of_size(remark: &str) -> bool {
     ["too large", "larger than max", "exceeds maximum size"]
         .iter()
         .any(|words| remark.contains(words))
-}
-
-/// `google.rpc.Status`: an error's body over HTTP, and its details over gRPC.
-#[derive(Message)]
-pub(super) struct RpcStatus {
-    #[prost(string, tag = "2")]
-    pub message: String,
-    #[prost(message, repeated, tag = "3")]
-    pub details: Vec<Detail>,
-}
-
-/// `google.protobuf.Any`.
-#[derive(Message)]
-pub(super) struct Detail {
-    #[prost(string, tag = "1")]
-    pub type_url: String,
-    #[prost(bytes = "vec", tag = "2")]
-    pub value: Vec<u8>,
 }

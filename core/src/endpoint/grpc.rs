@@ -16,9 +16,10 @@ use tonic::codec::{Codec, CompressionEncoding, DecodeBuf, Decoder, EncodeBuf, En
 use tonic::metadata::MetadataMap;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Code, Request, Status};
+use tonic_types::StatusExt;
 use ureq::Proxy;
 
-use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, RpcStatus, speaks_of_size};
+use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, speaks_of_size};
 use super::client::{LONGEST_WAIT, USER_AGENT, bare_host};
 use super::tls::{self, Tls};
 use crate::error::Result;
@@ -130,7 +131,8 @@ fn interpret(status: &Status) -> Failure {
     if let Some(cause) = status.source() {
         return Failure::disconnected(cause);
     }
-    let delay = retry_delay(status.details());
+    let advice = status.get_details_retry_info();
+    let delay = advice.map(|advice| advice.retry_delay.unwrap_or_default().min(LONGEST_WAIT));
     let fault = match status.code() {
         Code::Unavailable | Code::ResourceExhausted if delay.is_some() => Fault::Throttled,
         Code::ResourceExhausted | Code::OutOfRange if speaks_of_size(status.message()) => {
@@ -157,33 +159,6 @@ fn interpret(status: &Status) -> Failure {
             format!("answered with gRPC status {:?}", status.code()),
         )
     }
-}
-
-fn retry_delay(details: &[u8]) -> Option<Duration> {
-    /// `google.rpc.RetryInfo`.
-    #[derive(Message)]
-    struct RetryInfo {
-        #[prost(message, required, tag = "1")]
-        retry_delay: Delay,
-    }
-    /// `google.protobuf.Duration`.
-    #[derive(Message)]
-    struct Delay {
-        #[prost(int64, tag = "1")]
-        seconds: i64,
-        #[prost(int32, tag = "2")]
-        nanos: i32,
-    }
-    let details = RpcStatus::decode(details).ok()?.details;
-    let detail = details
-        .iter()
-        .find(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"))?;
-    let Delay { seconds, nanos } = RetryInfo::decode(&*detail.value).ok()?.retry_delay;
-    let delay = Duration::new(
-        seconds.try_into().unwrap_or(0),
-        nanos.try_into().unwrap_or(0),
-    );
-    Some(delay.min(LONGEST_WAIT))
 }
 
 fn tls_config(url: &Uri, tls: Tls) -> ClientTlsConfig {

@@ -14,7 +14,7 @@ use ureq::tls::{Certificate, ClientCert, PrivateKey, TlsConfig};
 use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, Body, Proxy};
 
-use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, RpcStatus, speaks_of_size};
+use super::answer::{Answer, Failure, Fault, MAX_RESPONSE_BYTES, speaks_of_size};
 use super::client::{LONGEST_WAIT, USER_AGENT};
 use super::resolver::RememberingResolver;
 use super::tls::{self, Tls};
@@ -26,6 +26,13 @@ const PROTOBUF: &str = "application/x-protobuf";
 pub(super) struct Http {
     agent: Agent,
     gzip: bool,
+}
+
+/// `google.rpc.Status`, the body of an error. The library that has it needs gRPC.
+#[derive(Message)]
+struct RpcStatus {
+    #[prost(string, tag = "2")]
+    message: String,
 }
 
 impl Http {

@@ -72,15 +72,6 @@ impl Reason {
     }
 }
 
-/// `google.rpc.Status`, the body of an OTLP/HTTP error.
-#[derive(Message)]
-struct RpcStatus {
-    #[prost(int32, tag = "1")]
-    code: i32,
-    #[prost(string, tag = "2")]
-    message: String,
-}
-
 /// Refuses anything but an export of traces.
 pub fn check_route(request: &Parts) -> Result<(), Refusal> {
     let path = request.uri.path();
@@ -168,8 +159,12 @@ impl Protocol {
                 self.respond(status.to_string(), None)
             }
             Self::HttpProtobuf => {
-                let code = code as i32;
-                self.respond(RpcStatus { code, message }.encode_to_vec(), None)
+                let status = tonic_types::Status {
+                    code: code as i32,
+                    message,
+                    details: Vec::new(),
+                };
+                self.respond(status.encode_to_vec(), None)
             }
         };
         *response.status_mut() = status;
