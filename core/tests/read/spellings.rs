@@ -147,6 +147,40 @@ fn enum_names_snake_case_quoted_counts_and_unknown_members_are_read() {
 }
 
 #[test]
+fn null_empty_and_unknown_members_erase_nothing() {
+    let scopes = format!(r#"[{{"spans":[{{{IDS},"name":"kept","name":null}}],"spans":null}}]"#);
+    let groups = |more: &str| format!(r#""resourceSpans":[{{"scopeSpans":{scopes}{more}}}]"#);
+    for members in [
+        groups(r#","instrumentationLibrarySpans":[]"#),
+        groups(&format!(r#","instrumentationLibrarySpans":{scopes}"#)),
+        groups("") + r#","resource_spans":null"#,
+        groups("") + r#","batches":[]"#,
+        groups("") + r#","batches":3,"resource":"laptop""#,
+        r#""batches":[1,{}],"schemaUrl":2,"#.to_owned() + &groups(""),
+    ] {
+        let run = read(format!("{{{members}}}"));
+        assert_eq!(
+            (names(&run), kinds(&run)),
+            (vec!["kept"], vec![]),
+            "{members}"
+        );
+    }
+}
+
+#[test]
+fn spans_that_a_repeated_member_hides_are_a_problem() {
+    let spans = |name| format!(r#""spans":[{{{IDS},"name":"{name}"}}]"#);
+    let scope = [spans("hidden"), spans("later")].join(",");
+    let run = read(format!(
+        r#"{{"resourceSpans":[{{"scopeSpans":[{{{scope}}}]}}]}}"#
+    ));
+    assert_eq!(
+        (names(&run), kinds(&run)),
+        (vec!["later"], vec![ProblemKind::DamagedRecord])
+    );
+}
+
+#[test]
 fn odd_values_cost_no_span() {
     for (spelling, wanted) in [
         (
@@ -173,6 +207,7 @@ fn odd_values_cost_no_span() {
         (r#"{"doubleValue":"2.5"}"#, Some(Value::DoubleValue(2.5))),
         (r#"{"doubleValue":3}"#, Some(Value::DoubleValue(3.0))),
         (r#"{"doubleValue":null}"#, None),
+        (r#"{"doubleValue":1e999}"#, Some(text("1e999"))),
         (
             r#"{"boolValue":false,"stringValue":null}"#,
             Some(Value::BoolValue(false)),
@@ -291,7 +326,17 @@ fn each_departure_from_the_specification_is_named() {
             holding(r#"{"doubleValue":null}"#),
             Departure::NonFiniteDouble,
         ),
+        (
+            holding(r#"{"doubleValue":"inf"}"#),
+            Departure::NonFiniteDouble,
+        ),
+        (document(r#""kind":"2""#), Departure::EnumName),
         (holding(r#"{"intValue":""}"#), Departure::MistypedValue),
+        (holding(r#"{"boolValue":"true"}"#), Departure::MistypedValue),
+        (
+            holding(r#"{"arrayValue":{"values":[null]}}"#),
+            Departure::MistypedValue,
+        ),
         (document(r#""name":"\udc00""#), Departure::InvalidText),
         (document(r#""spanId":"""#), Departure::InvalidId),
         (document(r#""kind":9"#), Departure::UnknownEnum),
@@ -314,8 +359,9 @@ fn each_departure_from_the_specification_is_named() {
 
 #[test]
 fn long_strings_are_held_to_the_same_rules_as_short_ones() {
-    for padding in [String::new(), "é".repeat(200)] {
-        let string = |ending: &str| holding(&format!(r#"{{"stringValue":"{padding}{ending}"}}"#));
+    for padding in [String::new(), "é".repeat(200), "\té".repeat(200)] {
+        let escaped = padding.replace('\t', r"\t");
+        let string = |ending: &str| holding(&format!(r#"{{"stringValue":"{escaped}{ending}"}}"#));
         assert_eq!(
             value_in(string(r#"\"\n\ud83d\ude00"#)),
             Some(text(&format!("{padding}\"\n😀")))

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// Something that spansink reads but a strict OTLP reader may not.
+/// Something that spansink reads but an OTLP writer should not write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "`description` documents each")]
@@ -48,10 +48,10 @@ impl Departure {
             Self::Wrapper => "the top-level value is not an object with `resourceSpans`",
             Self::MemberName => "a member's name is snake_case or outdated",
             Self::IdSpelling => "an id is not hex of its full length",
-            Self::EnumName => "an enum is written as a name, not an integer",
+            Self::EnumName => "an enum is written as a string, not an integer",
             Self::BareInteger => "a 64-bit integer is written as a number, not a string",
-            Self::NonFiniteDouble => "a double is null or a bare NaN or Infinity, not a string",
-            Self::MistypedValue => "a value does not fit its type, and was kept as text",
+            Self::NonFiniteDouble => "a double is null, or a misspelt or unquoted NaN or Infinity",
+            Self::MistypedValue => "an attribute's value does not fit its type",
             Self::InvalidText => "a string has invalid UTF-8 or a lone surrogate",
             Self::InvalidId => "an id is empty, all zeros or of the wrong length",
             Self::UnknownEnum => "a span kind or status code is not a defined one",

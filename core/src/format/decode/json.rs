@@ -1,14 +1,11 @@
 //! OTLP/JSON's messages.
 
-use jiter::{JiterErrorType, JsonErrorType as Syntax};
-
 use super::member::Member;
-use super::tokens::{Step, Stop, Tokens, recognise};
-use super::{Decoded, Departure, Fault, MAX_LEVELS, flatten_at, foreign, mend};
+use super::tokens::{Step, Stop, Tokens};
+use super::{Departure, MAX_LEVELS, flatten_at};
 use crate::otlp::{
-    AnyValue, ArrayValue, EntityRef, Event, ExportTraceServiceRequest, InstrumentationScope,
-    KeyValue, KeyValueList, Link, Resource, ResourceSpans, ScopeSpans, Span, SpanKind, Status,
-    StatusCode, Value,
+    AnyValue, ArrayValue, EntityRef, Event, InstrumentationScope, KeyValue, KeyValueList, Link,
+    Resource, ResourceSpans, ScopeSpans, Span, SpanKind, Status, StatusCode, Value,
 };
 
 const USUAL_IN_SPAN: [Member; 10] = [
@@ -24,123 +21,12 @@ const USUAL_IN_SPAN: [Member; 10] = [
     Member::Status,
 ];
 
-/// Decodes the JSON value that `text` begins with. Also returns how many bytes were consumed.
-pub fn decode(text: &[u8]) -> (Result<Decoded, Fault>, usize) {
-    let mut tokens = Tokens::new(text);
-    let mut top = TopLevel::default();
-    let outcome = top.read(&mut tokens);
-    let length = tokens.position();
-    let error = match outcome {
-        Ok(()) => return (top.finish(tokens), length),
-        Err(Stop::TooDeep) => return (Err(Fault::too_deep()), length),
-        Err(Stop::Syntax(error)) => error,
-    };
-    let index = tokens.start + error.index;
-    let fault = match &error.error_type {
-        JiterErrorType::JsonError(
-            Syntax::InvalidUnicodeCodePoint
-            | Syntax::LoneLeadingSurrogateInHexEscape
-            | Syntax::UnexpectedEndOfHexEscape,
-        ) if let Some(mended) = mend::json(text) => {
-            let (mut decoded, length) = decode(&mended.text);
-            if let Ok(decoded) = &mut decoded {
-                decoded.departures.insert(Departure::InvalidText);
-            }
-            return (decoded, mended.original_length(length));
-        }
-        _ if !top.is_traces && !begins_like_a_request(text) => Fault::Foreign(foreign::text(text)),
-        _ if index >= text.trim_ascii_end().len() => Fault::Cut,
-        cause => Fault::Damaged(format!("{cause}, {index} bytes into the record")),
-    };
-    (Err(fault), index.min(text.len()))
-}
-
-/// Whether text that breaks off before the end of its first name could have been a request.
-fn begins_like_a_request(text: &[u8]) -> bool {
-    let mut head = text
-        .iter()
-        .filter(|byte| !byte.is_ascii_whitespace())
-        .zip(b"{\"resource")
-        .peekable();
-    head.peek().is_some() && head.all(|(found, wanted)| found == wanted)
-}
-
-/// What the outermost object turns out to be.
-#[derive(Default)]
-struct TopLevel {
-    is_traces: bool,
-    groups: Vec<ResourceSpans>,
-    /// Java's logging exporter writes a `ResourceSpans` with no request around it.
-    bare: ResourceSpans,
-    other_signal: Option<&'static str>,
-    other_names: Vec<String>,
-}
-
-impl TopLevel {
-    const NAMES_KEPT: usize = 32;
-
-    fn read(&mut self, json: &mut Tokens) -> Step {
-        let mut name = json.json.next_object()?.map(str::to_owned);
-        while let Some(known) = name {
-            let member = recognise(&known, &mut json.departures);
-            json.enter(member);
-            match member {
-                Member::ResourceSpans => {
-                    self.is_traces = true;
-                    self.groups = json.list(|json| json.object(resource_spans))?;
-                    // `batches` is a common word, so its content has to bear it out.
-                    if known == "batches" {
-                        self.is_traces = self
-                            .groups
-                            .iter()
-                            .any(|group| !group.scope_spans.is_empty());
-                    }
-                }
-                Member::ResourceLogs => self.skip_signal(json, "logs")?,
-                Member::ResourceMetrics => self.skip_signal(json, "metrics")?,
-                Member::ResourceProfiles => self.skip_signal(json, "profiles")?,
-                _ => {
-                    self.is_traces |= member == Member::ScopeSpans;
-                    resource_spans(json, &mut self.bare, member)?;
-                }
-            }
-            if !self.is_traces && self.other_names.len() < Self::NAMES_KEPT {
-                self.other_names.push(known.chars().take(40).collect());
-            }
-            name = json.json.next_key()?.map(str::to_owned);
-        }
-        Ok(())
-    }
-
-    fn skip_signal(&mut self, json: &mut Tokens, signal: &'static str) -> Step {
-        self.other_signal = Some(signal);
-        json.skip()
-    }
-
-    fn finish(mut self, mut json: Tokens) -> Result<Decoded, Fault> {
-        // `{}` is how an empty request is spelled.
-        if !self.is_traces && !self.other_names.is_empty() {
-            let foreign = || Fault::Unrelated(foreign::object(&self.other_names));
-            return Err(self.other_signal.map_or_else(foreign, Fault::OtherSignal));
-        }
-        if !self.bare.scope_spans.is_empty() {
-            json.departures.insert(Departure::Wrapper);
-            self.groups.push(self.bare);
-        }
-        Ok(Decoded {
-            request: ExportTraceServiceRequest {
-                resource_spans: self.groups,
-            },
-            departures: json.departures,
-            flaw: json.flaw,
-        })
-    }
-}
-
-fn resource_spans(json: &mut Tokens, group: &mut ResourceSpans, member: Member) -> Step {
+pub fn resource_spans(json: &mut Tokens, group: &mut ResourceSpans, member: Member) -> Step {
     match member {
         Member::Resource => group.resource = json.object(resource)?,
-        Member::ScopeSpans => group.scope_spans = json.list(|json| json.object(scope_spans))?,
+        Member::ScopeSpans => {
+            json.list_into(&mut group.scope_spans, |json| json.object(scope_spans))?
+        }
         Member::SchemaUrl => group.schema_url = json.string()?,
         _ => json.skip()?,
     }
@@ -172,7 +58,9 @@ fn entity(json: &mut Tokens, entity: &mut EntityRef, member: Member) -> Step {
 fn scope_spans(json: &mut Tokens, group: &mut ScopeSpans, member: Member) -> Step {
     match member {
         Member::Scope => group.scope = json.object(scope)?,
-        Member::Spans => group.spans = json.list(|json| json.object_of(USUAL_IN_SPAN, span))?,
+        Member::Spans => {
+            json.list_into(&mut group.spans, |json| json.object_of(USUAL_IN_SPAN, span))?
+        }
         Member::SchemaUrl => group.schema_url = json.string()?,
         _ => json.skip()?,
     }
@@ -307,7 +195,13 @@ fn nested(json: &mut Tokens, member: Member, level: usize) -> Step<Option<Value>
         return Ok(values.map(|values| Value::KvlistValue(KeyValueList { values })));
     }
     // A `null` item stays as an empty value, so that later items keep their positions.
-    let item = |json: &mut Tokens| Ok(Some(value(json, level)?.unwrap_or_default()));
+    let item = |json: &mut Tokens| {
+        let item = value(json, level)?;
+        if item.is_none() {
+            json.departures.insert(Departure::MistypedValue);
+        }
+        Ok(Some(item.unwrap_or_default()))
+    };
     let values = values(json, |json| json.list(item))?;
     Ok(values.map(|values| Value::ArrayValue(ArrayValue { values })))
 }

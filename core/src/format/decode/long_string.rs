@@ -7,12 +7,19 @@ use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 /// A shorter string is not worth the detour.
 const SHORT_BYTES: usize = 96;
+/// Nor is one with a backslash in every few bytes of this many: the tokeniser unescapes faster.
+const SAMPLE_BYTES: usize = 512;
+const MOST_BACKSLASHES: usize = SAMPLE_BYTES / 8;
 
-/// The string that `json` begins with and the length of its JSON, if it is long and flawless.
+/// The string that `json` begins with and the length of its JSON, if it is long prose and flawless.
 #[inline]
 pub fn read(json: &[u8]) -> Option<(String, usize)> {
     let head = json.strip_prefix(b"\"")?.get(..SHORT_BYTES)?;
     if memchr::memchr2(b'"', b'\\', head).is_some_and(|at| head[at] == b'"') {
+        return None;
+    }
+    let sample = &json[..json.len().min(SAMPLE_BYTES)];
+    if memchr::memchr_iter(b'\\', sample).count() > MOST_BACKSLASHES {
         return None;
     }
     let mut values = serde_json::Deserializer::from_slice(json).into_iter();

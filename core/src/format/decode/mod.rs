@@ -1,6 +1,7 @@
 //! Bytes to requests, as leniently as files in the wild demand.
 
 mod departure;
+mod document;
 mod foreign;
 mod json;
 mod long_string;
@@ -13,8 +14,8 @@ mod tokens;
 mod wire;
 
 pub use departure::{Departure, Departures};
+pub(crate) use document::decode as json_document;
 pub use foreign::encoding as foreign_encoding;
-pub(crate) use json::decode as json_document;
 pub(crate) use proto::decode as proto_message;
 pub(crate) use wire::FIRST_TAG;
 

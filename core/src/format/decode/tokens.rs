@@ -101,7 +101,15 @@ impl<'a> Tokens<'a> {
         let (mut object, mut punctuation) = (T::default(), b'{');
         while let Some(member) = self.next_member(punctuation, usual)? {
             (self.member, punctuation) = (member, b',');
-            read(self, &mut object, member)?;
+            if self.json.peek()? != Peek::Null {
+                read(self, &mut object, member)?;
+                continue;
+            }
+            // `null` is as if the member were not there. serde_json also writes it for NaN.
+            self.json.known_null()?;
+            if member == Member::DoubleValue {
+                self.departures.insert(Departure::NonFiniteDouble);
+            }
         }
         Ok(Some(object))
     }
@@ -167,6 +175,24 @@ impl<'a> Tokens<'a> {
         Ok(items)
     }
 
+    /// Reads a list that holds spans. An empty one is as if it were not there, since writers of
+    /// OTLP 0.15 put one under the outdated name. Of two others the later wins, but not in silence.
+    pub fn list_into<T: PartialEq>(
+        &mut self,
+        items: &mut Vec<T>,
+        read: impl FnMut(&mut Self) -> Step<Option<T>>,
+    ) -> Step {
+        let (name, later) = (self.member.name(), self.list(read)?);
+        if !later.is_empty() {
+            if !items.is_empty() && *items != later {
+                let flaw = || format!("`{name}` is repeated, and only the later one counts");
+                self.flaw.get_or_insert_with(flaw);
+            }
+            *items = later;
+        }
+        Ok(())
+    }
+
     #[inline]
     pub fn string(&mut self) -> Step<String> {
         if !self.is(Peek::String, "a string")? {
@@ -183,11 +209,8 @@ impl<'a> Tokens<'a> {
     ) -> Step<Option<T>> {
         let found = self.json.peek()?;
         if found == Peek::String {
-            return Ok(Some(convert(
-                self.json.known_str()?,
-                found,
-                &mut self.departures,
-            )));
+            let text = self.json.known_str()?;
+            return Ok(Some(convert(text, found, &mut self.departures)));
         }
         let start = self.json.current_index();
         self.json.known_skip(found)?;
@@ -220,11 +243,11 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn enumeration(&mut self, named: fn(&str) -> Option<i32>) -> Step<i32> {
-        self.field("an enum's number or name", |text, _, departures| {
-            number::integer(text).or_else(|| {
+        self.field("an enum's number or name", |text, found, departures| {
+            if found == Peek::String {
                 departures.insert(Departure::EnumName);
-                named(text)
-            })
+            }
+            number::integer(text).or_else(|| named(text))
         })
     }
 
@@ -251,28 +274,20 @@ impl<'a> Tokens<'a> {
             self.pass(length);
             return Ok(Some(Value::StringValue(text)));
         }
-        let value = self.spelled(|text, found, departures| {
+        self.spelled(|text, found, departures| {
+            let is_quoted = found == Peek::String;
             let value = match member {
                 Member::BoolValue => text.parse().ok().map(Value::BoolValue),
                 Member::IntValue => wide_integer(text, found, departures).map(Value::IntValue),
-                Member::DoubleValue => text.parse().ok().map(|number: f64| {
-                    if !number.is_finite() && found != Peek::String {
-                        departures.insert(Departure::NonFiniteDouble);
-                    }
-                    Value::DoubleValue(number)
-                }),
-                Member::BytesValue if found == Peek::String => base64(text).map(Value::BytesValue),
+                Member::DoubleValue => double(text, is_quoted, departures).map(Value::DoubleValue),
+                Member::BytesValue if is_quoted => base64(text).map(Value::BytesValue),
                 _ => None,
             };
-            value.unwrap_or_else(|| {
+            if value.is_none() || (member == Member::BoolValue && is_quoted) {
                 departures.insert(Departure::MistypedValue);
-                Value::StringValue(text.to_owned())
-            })
-        })?;
-        if value.is_none() && member == Member::DoubleValue {
-            self.departures.insert(Departure::NonFiniteDouble);
-        }
-        Ok(value)
+            }
+            value.unwrap_or_else(|| Value::StringValue(text.to_owned()))
+        })
     }
 }
 
@@ -293,6 +308,17 @@ where
         departures.insert(Departure::BareInteger);
     }
     number::integer(text)
+}
+
+fn double(text: &str, is_quoted: bool, departures: &mut Departures) -> Option<f64> {
+    let number: f64 = text.parse().ok()?;
+    if number.is_finite() || (is_quoted && matches!(text, "NaN" | "Infinity" | "-Infinity")) {
+        return Some(number);
+    }
+    // Digits that overflow do not mean infinity.
+    let is_word = !text.contains(|letter: char| letter.is_ascii_digit());
+    is_word.then(|| departures.insert(Departure::NonFiniteDouble))?;
+    Some(number)
 }
 
 fn base64(text: &str) -> Option<Vec<u8>> {
