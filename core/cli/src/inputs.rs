@@ -39,6 +39,10 @@ fn stream_metadata(stream: impl AsFd) -> Option<Metadata> {
         .ok()
 }
 
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
 /// Fails if `output` is among the reader's files, by whatever path.
 pub fn refuse_as_input(reader: &Reader, output: &Metadata) -> anyhow::Result<()> {
     for path in reader.paths() {
@@ -47,8 +51,7 @@ pub fn refuse_as_input(reader: &Reader, output: &Metadata) -> anyhow::Result<()>
         } else {
             fs::metadata(path).ok()
         };
-        let is_same =
-            input.is_some_and(|input| (input.dev(), input.ino()) == (output.dev(), output.ino()));
+        let is_same = input.is_some_and(|input| is_same_file(&input, output));
         ensure!(
             !is_same,
             "the output is also an input, {path:?}; write it somewhere else"

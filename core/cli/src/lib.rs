@@ -6,14 +6,14 @@ mod convert;
 mod inputs;
 mod output;
 mod plugins;
-pub mod progress;
+mod progress;
 mod project;
 mod run;
 mod send;
 mod show;
 mod spans;
 mod status;
-pub mod terminal;
+mod terminal;
 
 use std::ffi::OsString;
 

@@ -1,6 +1,7 @@
 //! `spansink show`.
 
 mod measure;
+mod notes;
 mod rows;
 mod waterfall;
 
