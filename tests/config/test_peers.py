@@ -59,7 +59,8 @@ def names(request):
 
 
 def edit(folder, *flags):
-    subprocess.run([SPANSINK, "plugins", "edit", "plugins.toml", *flags], cwd=folder, check=True)
+    command = [SPANSINK, "plugins", "edit", "plugins.toml", *flags]
+    subprocess.run(command, cwd=folder, check=True, timeout=60)
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def grpc_receiver():
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     yield f"http://127.0.0.1:{port}", received
-    server.stop(None).wait()
+    server.stop(None).wait(60)
 
 
 def test_relay_runs_a_file_that_the_editor_made(tmp_path, http_receiver):

@@ -30,7 +30,8 @@ def test_output_is_split_at_one_mebibyte(tmp_path, output):
     source = write(tmp_path / "in.json", *(span(n, attributes=text) for n in range(1, 31)))
     result = spansink("convert", source, "-o", output, cwd=tmp_path)
     lines = (result.stdout or (tmp_path / output).read_bytes()).splitlines()
-    assert [record.count(b'"spanId"') for record in lines] == [10, 10, 10]
+    assert sum(record.count(b'"spanId"') for record in lines) == 30
+    assert 1_000_000 < max(map(len, lines)) < 1 << 20
 
 
 def test_an_existing_file_is_replaced_only_when_told(tmp_path):

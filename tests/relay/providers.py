@@ -362,21 +362,63 @@ def gemini(d):
     )
 
 
-def oci(d):
-    said = lambda role: {"role": role, "content": [{"type": "TEXT", "text": d.text()}]}
-    request = {"apiFormat": "GENERIC", "messages": [said("USER")]} | d.subset(
-        {"maxTokens": 9, "temperature": 1}
+def oci_content(d):
+    text = lambda: {"type": "TEXT"} | d.subset({"text": d.text()}, 0.9)
+    part = lambda: d.pick(text(), text(), {"type": "IMAGE", "imageUrl": {"url": "u"}})
+    return d.pick(d.text(), d.some(text), d.some(part))
+
+
+def oci_call(d):
+    function = d.subset(
+        {"name": "tide", "arguments": d.pick(d.arguments(), d.value(1)), "parameters": d.object(1)},
+        0.75,
     )
-    answer = {
-        "apiFormat": "GENERIC",
-        "choices": [{"message": said("ASSISTANT"), "finishReason": "stop"}],
-        "usage": counts(d, "promptTokens", "completionTokens"),
+    return d.subset({"id": "c1", "type": "FUNCTION"}) | d.pick(function, {"function": function})
+
+
+def oci_message(d):
+    members = {
+        "role": d.pick("SYSTEM", "USER", "ASSISTANT", "ASSISTANT", "TOOL", "user", "DEVELOPER"),
+        "content": oci_content(d),
+        "toolCalls": d.some(lambda: oci_call(d), 2),
+        "toolCallId": "c1",
     }
-    return {
-        "compartmentId": "c",
-        "servingMode": {"servingType": "ON_DEMAND", "modelId": "elm"},
-        "chatRequest": request,
-    }, {"modelId": "elm", "chatResponse": answer}
+    return d.subset(members, 0.8)
+
+
+def oci(d):
+    api = {"apiFormat": d.pick("GENERIC", "GENERIC", "COHERE", "cohere", "COHEREV2")}
+    turn = lambda: d.subset(
+        {"role": d.pick("USER", "CHATBOT", "system", "Tool"), "message": d.text()}, 0.8
+    )
+    tool = lambda: d.subset({"type": "FUNCTION", "name": "tide", "description": d.text()}, 0.8)
+    options = {
+        "messages": d.some(lambda: oci_message(d), 4), "message": d.text(), "chatHistory": d.some(turn),
+        "preambleOverride": d.text(), "maxTokens": 9, "temperature": 1, "topP": 0.5, "stop": ["END"],
+        "stopSequences": ["STOP"], "tools": d.some(tool), "isStream": True,
+    }  # fmt: skip
+    if api["apiFormat"].upper() == "COHERE":
+        # In an event, it would overwrite the annotation's own.
+        del options["messages"]
+    reasons = "stop COMPLETE STOP_SEQUENCE length max_tokens MAX_TOKENS tool_calls TOOL_CALL content_filter ERROR"
+    said = lambda: {"message": oci_message(d), "finishReason": d.choice(reasons.split())}
+    usage = counts(d, "promptTokens", "completionTokens", "totalTokens")
+    usage |= d.subset({"promptTokensDetails": counts(d, "cachedTokens")})
+    answer = {
+        "GENERIC": {"choices": d.some(lambda: d.subset(said(), 0.9), 2)},
+        "COHEREV2": said() | {"id": "o1"},
+    }.get(api["apiFormat"]) or {
+        "text": d.text(),
+        "toolCalls": d.some(lambda: oci_call(d), 2),
+        "finishReason": said()["finishReason"],
+    }
+    request, answer = api | d.subset(options, 0.7), api | d.subset(answer | {"usage": usage}, 0.85)
+    serving = d.subset({"modelId": "elm", "endpointId": "e1"})
+    envelope = d.subset({"compartmentId": "c", "servingMode": serving}, 0.8)
+    return (
+        envelope | {"chatRequest": request} if d.chance(0.8) else request,
+        {"modelId": "elm-1", "chatResponse": answer} if d.chance(0.8) else answer,
+    )
 
 
 def loose_usage(d):

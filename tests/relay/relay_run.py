@@ -35,13 +35,14 @@ CATEGORIES = [
 ROUTES = [
     "gateway", "anthropic", "anthropic.messages", "Claude-3", "openai.chat", "text Completion", "gemini.generateContent",
     "azure_ai_inference", "Azure AI inference", "azure_openai", "azure openai", "azure_ai", "azure", "bedrock", "cohere",
-    "deepseek", "vertex generate_content", "groq", "mistral", "gpt", "perplexity", "chat.completions",
+    "deepseek", "vertex generate_content", "groq", "mistral", "gpt", "perplexity", "chat.completions", "oci",
 ]  # fmt: skip
 APIS = [
     (providers.chat, codecs.OpenAIChatCodec),
     (providers.responses, codecs.OpenAIResponsesCodec),
     (providers.anthropic, codecs.AnthropicMessagesCodec),
     (providers.gemini, codecs.GeminiGenerateContentCodec),
+    (providers.oci, codecs.OCIGenAIChatCodec),
     (providers.unknown, None),
     (providers.replay, None),
 ]
@@ -243,13 +244,12 @@ class Run:
         d = self.d
         make, codec = d.choice(APIS)
         has_codec = d.chance(0.3)
-        if has_codec and d.chance(0.1):
-            make, codec = providers.oci, codecs.OCIGenAIChatCodec
         request, response = make(d)
-        if make is not providers.oci:
+        # OCI's unknown members overwrite the annotation's from one level further down.
+        if not (has_codec and make is providers.oci):
             request, response = (self.spoil(body, has_codec) for body in (request, response))
-            if not has_codec and d.chance(0.1):
-                response = d.pick(providers.unknown, d.choice(APIS)[0])(d)[1] | response
+        if not has_codec and d.chance(0.1):
+            response = d.pick(providers.unknown, d.choice(APIS)[0])(d)[1] | response
         request = relay.LLMRequest({"x-trip": "7"}, request)
         codec = codec() if codec and has_codec else None
         options = {

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import resource
 import signal
 import subprocess
 import time
@@ -101,13 +102,44 @@ def test_unknown_members_and_categories_are_tolerated(here):
     assert written(here, "openinference")["n1"]["attributes"]["openinference.span.kind"] == "CHAIN"
 
 
-def test_events_that_give_no_span_are_counted_and_reported(here):
-    events = event("end", 7) + event("end", 8) + event("start", 1, name="replaced") + scope(1)
+def test_an_end_without_a_start_is_a_lost_span(here):
+    status, messages = run(here, event("end", 7) + scope(1) + event("end", 8))
+    assert status == 1
+    assert messages.count("2 spans lost") == len(TYPES)
+    assert f"scope {uuid(7)} has an end without a start" in messages
+    assert written(here).keys() == {"n1"}
+
+
+def test_events_that_cost_no_span_are_counted_and_reported(here):
+    events = event("start", 1, name="replaced") + scope(1) + event("end", 1, 3) * 2
     status, messages = run(here, events + event("mark", 2, timestamp="1969-12-31T23:59:59Z"))
     assert status == 0
-    for report in ["2 ends without a start", "1 repeated start", "1 event dated before 1970"]:
+    for report in ["1 repeated start", "2 repeated ends", "1 event dated before 1970"]:
         assert report in messages
-    assert written(here).keys() == {"n1"}
+    assert written(here)["n1"]["end"] == 2 * SECOND
+
+
+def test_a_scope_whose_times_otlp_cannot_hold_is_lost_once_or_unfinished(here):
+    early, late = {"timestamp": "1969-01-01T00:00:00Z"}, {"timestamp": "2600-01-01T00:00:00Z"}
+    events = scope(1, **early) + event("start", 2, **late) + event("end", 2)
+    status, messages = run(here, events + event("start", 3) + event("end", 3, **late))
+    assert (status, messages.count("2 spans lost")) == (1, len(TYPES))
+    assert {name: is_unfinished(span) for name, span in written(here).items()} == {"n3": True}
+
+
+def test_a_long_line_of_a_file_is_read_and_one_past_the_limit_is_not_held(here):
+    with (here / "events").open("wb") as file:
+        file.write(event("start", 1, padding=" " * (9 << 20)))
+        file.seek(300 << 20, os.SEEK_CUR)
+        file.write(b"\n" + event("end", 1))
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (250 << 20, 250 << 20))
+
+    result = project(here, "events", preexec_fn=cap)
+    assert result.returncode == 1
+    assert b"line 2: the event is larger than the limit of 256 MiB" in result.stderr
+    assert not is_unfinished(written(here)["n1"])
 
 
 def test_every_span_event_is_kept_unless_the_environment_sets_a_limit(here):
@@ -148,6 +180,14 @@ def test_facts_in_the_profile_come_before_those_in_the_metadata(here):
     spans = written(here, "gen_ai")
     assert spans["chat"]["attributes"]["gen_ai.provider.name"] == "near"
     assert spans["execute_tool n2"]["attributes"]["gen_ai.tool.type"] == "near"
+
+
+def test_reasoning_tokens_stated_outside_geminis_response_are_added_to_its_output(here):
+    answer = {"candidates": [{"index": 0}], "usageMetadata": {"candidatesTokenCount": 3}}
+    stated = {"gen_ai.usage.reasoning.output_tokens": 4}
+    run(here, scope(1, category="llm", data=answer, metadata=stated))
+    attributes = written(here, "gen_ai")["chat"]["attributes"]
+    assert attributes["gen_ai.usage.output_tokens"] == ("intValue", "7")
 
 
 DEEP = '{"content":' * 50_000 + "[]" + "}" * 50_000

@@ -123,7 +123,7 @@ impl<'a> Event<'a> {
     /// The annotated response, else the one that an end's data holds.
     pub fn response(&self) -> Option<&Response<'a>> {
         let decode = || match self.response_annotation() {
-            Some(annotation) => Some(Response::annotated(annotation)),
+            Some(annotation) => Some(Response::annotated(self.arena, annotation, self.data)),
             None if self.kind == Kind::End => Response::decode(self.arena, self.data),
             None => None,
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use uuid::Uuid;
 
 use super::environment::Environment;
@@ -13,6 +13,7 @@ use super::packed::PackedSpan;
 use super::target::{Draft, Target};
 use super::{EventCounts, Projected};
 use crate::otlp::{Origin, SpanKind};
+use crate::{Error, ErrorKind, Result};
 
 pub struct Tracker {
     pub counts: EventCounts,
@@ -21,6 +22,8 @@ pub struct Tracker {
     origins: Arc<[Arc<Origin>]>,
     environment: Environment,
     open: HashMap<Uuid, Scope>,
+    /// Open scopes that are lost already.
+    undated: HashSet<Uuid>,
     closed: Closed,
     stacks: Stacks,
     latest_time: u64,
@@ -42,25 +45,44 @@ impl Tracker {
             targets,
             environment: Environment::read(),
             open: HashMap::default(),
+            undated: HashSet::default(),
             closed: Closed::new(ttl_millis.saturating_mul(1_000_000)),
             stacks: Stacks::default(),
             latest_time: 0,
         }
     }
 
-    pub fn project(&mut self, event: &Event, out: &mut Vec<Projected>) {
+    /// Fails if the event's scope is lost.
+    pub fn project(&mut self, event: &Event, out: &mut Vec<Projected>) -> Result<()> {
         self.counts.accepted += 1;
-        let Some(time) = event.time else {
-            self.counts.out_of_range += 1;
-            return;
-        };
-        self.latest_time = time;
-        self.closed.expire(time);
-        match event.kind {
-            Kind::Start => self.start(event, time),
-            Kind::End => self.end(event, time, out),
-            Kind::Mark => self.mark(event, time, out),
+        if let Some(time) = event.time {
+            self.latest_time = time;
+            self.closed.expire(time);
         }
+        match (event.kind, event.time) {
+            (Kind::End, _) if !self.open.contains_key(&event.uuid) => self.stray_end(event.uuid)?,
+            (Kind::Start, Some(time)) => self.start(event, time),
+            (Kind::End, Some(time)) => self.end(event, time, out),
+            (Kind::Mark, Some(time)) => self.mark(event, time, out),
+            (Kind::Start, None) => {
+                self.undated.insert(event.uuid);
+                let fate = "starts before 1970 or after 2554, which OTLP cannot express";
+                return Err(lost(event.uuid, fate));
+            }
+            (_, None) => self.counts.out_of_range += 1,
+        }
+        Ok(())
+    }
+
+    fn stray_end(&mut self, uuid: Uuid) -> Result<()> {
+        if self.closed.trace_of(uuid).is_some() {
+            self.counts.repeated_ends += 1;
+        } else if !self.undated.remove(&uuid) {
+            self.counts.ends_without_start += 1;
+            let fate = "has an end without a start; subscribe before the first scope begins";
+            return Err(lost(uuid, fate));
+        }
+        Ok(())
     }
 
     /// Ends every open scope at the last event, children first.
@@ -93,10 +115,7 @@ impl Tracker {
     }
 
     fn end(&mut self, event: &Event, time: u64, out: &mut Vec<Projected>) {
-        let Some(scope) = self.open.remove(&event.uuid) else {
-            self.counts.ends_without_start += 1;
-            return;
-        };
+        let scope = self.open.remove(&event.uuid).expect("the scope is open");
         let failure = Failure::of(event, scope.failure_of_children);
         let spans = self.targets.iter().zip(scope.drafts);
         let spans =
@@ -122,11 +141,8 @@ impl Tracker {
             let (position, trace) = self.place(event, time);
             let name = || ["mark:", event.name].concat();
             let span = |content| PackedSpan::new(position, name(), SpanKind::Internal, content);
-            self.hand_out(
-                &trace,
-                contents.into_iter().map(|content| content.map(span)),
-                out,
-            );
+            let spans = contents.into_iter().map(|content| content.map(span));
+            self.hand_out(&trace, spans, out);
         }
     }
 
@@ -163,15 +179,12 @@ impl Tracker {
             (Parent::None, Kind::Start) => self.origins_of(event),
             _ => self.origins.clone(),
         };
-        let is_sampled = self.environment.samples(id, parent);
-        (
-            parent,
-            Trace {
-                id,
-                is_sampled,
-                origins,
-            },
-        )
+        let trace = Trace {
+            id,
+            is_sampled: self.environment.samples(id, parent),
+            origins,
+        };
+        (parent, trace)
     }
 
     fn origins_of(&self, root: &Event) -> Arc<[Arc<Origin>]> {
@@ -199,4 +212,8 @@ impl Tracker {
             }
         }
     }
+}
+
+fn lost(scope: Uuid, fate: &str) -> Error {
+    Error::new(ErrorKind::Input, format!("scope {scope} {fate}"))
 }

@@ -40,6 +40,22 @@ pub struct LlmCall {
     pub error: Option<String>,
 }
 
+/// What is known of one trace. Numbers in lists index [`Run::spans`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct TraceSummary<'a> {
+    /// Its id, spans and times.
+    #[serde(flatten)]
+    pub trace: &'a Trace,
+    /// See [`Run::tool_calls`].
+    pub tool_calls: Vec<ToolCall>,
+    /// See [`Run::llm_calls`].
+    pub llm_calls: Vec<LlmCall>,
+    /// See [`Run::errors`].
+    pub errors: Vec<usize>,
+    /// See [`Run::usage`].
+    pub usage: Usage,
+}
+
 /// What the spans under one span add up to.
 #[derive(Default)]
 struct Below {
@@ -53,6 +69,18 @@ struct Below {
 }
 
 impl Run {
+    /// A trace with its calls, errors and tokens.
+    pub fn summary<'a>(&self, trace: &'a Trace) -> TraceSummary<'a> {
+        let (llm_calls, usage) = self.tally(trace);
+        TraceSummary {
+            trace,
+            tool_calls: self.tool_calls(trace),
+            llm_calls,
+            errors: self.errors(trace),
+            usage,
+        }
+    }
+
     /// The trace's tool calls, in the order in which they began.
     pub fn tool_calls(&self, trace: &Trace) -> Vec<ToolCall> {
         let tools = trace
@@ -69,10 +97,7 @@ impl Run {
     /// The trace's LLM calls, in the order in which they began. Where several layers of
     /// instrumentation wrap one call, only the innermost counts.
     pub fn llm_calls(&self, trace: &Trace) -> Vec<LlmCall> {
-        let (mut calls, _) = self.tally(trace);
-        calls.reverse();
-        calls.sort_by_key(|call| self.spans[call.span].span.start_time_unix_nano);
-        calls
+        self.tally(trace).0
     }
 
     /// The trace's tokens. A span that reports the totals of spans below it adds nothing to them.
@@ -121,6 +146,8 @@ impl Run {
             level.wrapped_calls += below.wrapped_calls;
             level.last_call = level.last_call.max(below.last_call);
         }
+        calls.reverse();
+        calls.sort_by_key(|call| self.spans[call.span].span.start_time_unix_nano);
         let usage = levels.first().map(|top| top.wrapped.plus(top.delegated));
         (calls, usage.unwrap_or_default())
     }
@@ -169,9 +196,11 @@ fn llm_call(index: usize, read: &ReadSpan, usage: Usage) -> LlmCall {
         span_id: hex(&read.span.span_id),
         model: read.first_text(&[
             "gen_ai.response.model",
+            "llm.response.model_name",
             "llm.model_name",
             "nemo_relay.model_name",
             "gen_ai.request.model",
+            "llm.request.model_name",
         ]),
         usage,
         error: read.error().map(str::to_owned),

@@ -7,6 +7,18 @@ use super::ReadSpan;
 use crate::format::text::{integer, list, plain_map, string};
 use crate::otlp::{Event, Link, Origin};
 
+/// Appends members in order. Each is a name, and the function and arguments that write its value.
+macro_rules! members {
+    ($out:ident, $opening:literal; $($name:ident: $write:ident($($argument:expr),*),)*) => {{
+        let first = $out.len();
+        $(
+            $out.extend_from_slice(concat!(",\"", stringify!($name), "\":").as_bytes());
+            $write($out, $($argument),*);
+        )*
+        $out[first] = $opening;
+    }};
+}
+
 /// Writes spans as the objects that `spansink spans` prints. Every object has every column.
 #[derive(Debug, Default)]
 pub struct FlatJson {
@@ -19,40 +31,28 @@ impl FlatJson {
     /// Appends one span, without a line break.
     pub fn write(&mut self, out: &mut Vec<u8>, read: &ReadSpan) {
         let span = &read.span;
-        id(after(out, r#"{"trace_id":"#), &span.trace_id);
-        id(after(out, r#","span_id":"#), &span.span_id);
-        nullable(after(out, r#","parent_span_id":"#), read.parent_id(), id);
-        string(after(out, r#","name":"#), &span.name);
-        string(after(out, r#","kind":"#), read.kind());
-        integer(
-            after(out, r#","start_time_unix_nano":"#),
-            span.start_time_unix_nano,
-        );
-        integer(
-            after(out, r#","end_time_unix_nano":"#),
-            span.end_time_unix_nano,
-        );
-        integer(after(out, r#","duration_nano":"#), read.duration_nano());
-        string(after(out, r#","status":"#), read.status());
-        string(after(out, r#","status_message":"#), read.status_message());
-        plain_map(after(out, r#","attributes":"#), &span.attributes);
-        list(after(out, r#","events":"#), *b"[]", &span.events, event);
-        list(after(out, r#","links":"#), *b"[]", &span.links, link);
-        string(after(out, r#","trace_state":"#), &span.trace_state);
-        integer(after(out, r#","flags":"#), span.flags);
-        integer(
-            after(out, r#","dropped_attributes_count":"#),
-            span.dropped_attributes_count,
-        );
-        integer(
-            after(out, r#","dropped_events_count":"#),
-            span.dropped_events_count,
-        );
-        integer(
-            after(out, r#","dropped_links_count":"#),
-            span.dropped_links_count,
-        );
+        members! { out, b'{';
+            trace_id: id(&span.trace_id),
+            span_id: id(&span.span_id),
+            parent_span_id: nullable(read.parent_id(), id),
+            name: string(&span.name),
+            kind: string(read.kind()),
+            start_time_unix_nano: integer(span.start_time_unix_nano),
+            end_time_unix_nano: integer(span.end_time_unix_nano),
+            duration_nano: integer(read.duration_nano()),
+            status: string(read.status()),
+            status_message: string(read.status_message()),
+            attributes: plain_map(&span.attributes),
+            events: list(*b"[]", &span.events, event),
+            links: list(*b"[]", &span.links, link),
+            trace_state: string(&span.trace_state),
+            flags: integer(span.flags),
+            dropped_attributes_count: integer(span.dropped_attributes_count),
+            dropped_events_count: integer(span.dropped_events_count),
+            dropped_links_count: integer(span.dropped_links_count),
+        }
         out.extend_from_slice(self.shared(read));
+        out.push(b'}');
     }
 
     fn shared(&mut self, read: &ReadSpan) -> &[u8] {
@@ -63,38 +63,17 @@ impl FlatJson {
             self.shared_by = Some((read.origin.clone(), read.place.path.clone()));
             let (out, scope) = (&mut self.shared, read.origin.scope.as_ref());
             out.clear();
-            nullable(
-                after(out, r#","service_name":"#),
-                read.service_name(),
-                string,
-            );
-            plain_map(after(out, r#","resource":"#), read.resource());
-            string(
-                after(out, r#","scope_name":"#),
-                scope.map_or("", |scope| &scope.name),
-            );
-            string(
-                after(out, r#","scope_version":"#),
-                scope.map_or("", |scope| &scope.version),
-            );
-            plain_map(
-                after(out, r#","scope_attributes":"#),
-                scope.map_or(&[], |scope| &scope.attributes),
-            );
-            string(
-                after(out, r#","file":"#),
-                &read.place.path.to_string_lossy(),
-            );
-            out.push(b'}');
+            members! { out, b',';
+                service_name: nullable(read.service_name(), string),
+                resource: plain_map(read.resource()),
+                scope_name: string(scope.map_or("", |scope| &scope.name)),
+                scope_version: string(scope.map_or("", |scope| &scope.version)),
+                scope_attributes: plain_map(scope.map_or(&[], |scope| &scope.attributes)),
+                file: string(&read.place.path.to_string_lossy()),
+            }
         }
         &self.shared
     }
-}
-
-#[inline]
-fn after<'a>(out: &'a mut Vec<u8>, text: &str) -> &'a mut Vec<u8> {
-    out.extend_from_slice(text.as_bytes());
-    out
 }
 
 fn nullable<T>(out: &mut Vec<u8>, value: Option<T>, write: impl Fn(&mut Vec<u8>, T)) {
@@ -112,16 +91,20 @@ fn id(out: &mut Vec<u8>, id: &[u8]) {
 }
 
 fn event(out: &mut Vec<u8>, event: &Event) {
-    string(after(out, r#"{"name":"#), &event.name);
-    integer(after(out, r#","time_unix_nano":"#), event.time_unix_nano);
-    plain_map(after(out, r#","attributes":"#), &event.attributes);
+    members! { out, b'{';
+        name: string(&event.name),
+        time_unix_nano: integer(event.time_unix_nano),
+        attributes: plain_map(&event.attributes),
+    }
     out.push(b'}');
 }
 
 fn link(out: &mut Vec<u8>, link: &Link) {
-    id(after(out, r#"{"trace_id":"#), &link.trace_id);
-    id(after(out, r#","span_id":"#), &link.span_id);
-    string(after(out, r#","trace_state":"#), &link.trace_state);
-    plain_map(after(out, r#","attributes":"#), &link.attributes);
+    members! { out, b'{';
+        trace_id: id(&link.trace_id),
+        span_id: id(&link.span_id),
+        trace_state: string(&link.trace_state),
+        attributes: plain_map(&link.attributes),
+    }
     out.push(b'}');
 }

@@ -17,8 +17,10 @@ mod convention;
 mod cutter;
 mod flat;
 mod frame;
+mod gaps;
 mod input;
 mod layout;
+mod payload;
 mod pipeline;
 mod pool;
 mod problem;
@@ -26,21 +28,19 @@ mod reader;
 mod record;
 mod run;
 mod span;
-mod summary;
 mod text;
 mod tree;
 mod usage;
 
 use std::path::Path;
 
-pub use calls::{LlmCall, ToolCall};
+pub use calls::{LlmCall, ToolCall, TraceSummary};
 pub use flat::FlatJson;
 pub use problem::{Place, Problem, ProblemKind};
 pub use reader::{Item, Reader, Skipped};
 pub use record::Record;
 pub use run::{Query, Run};
 pub use span::{ReadSpan, hex};
-pub use summary::TraceSummary;
 pub use tree::{Node, Trace};
 pub use usage::Usage;
 

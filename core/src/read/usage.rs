@@ -1,18 +1,18 @@
 //! Token counts.
 
 use serde::Serialize;
-use serde_json::Value as Json;
 
 use super::ReadSpan;
 use super::convention::Role;
 use crate::otlp::Value;
+use crate::projection::{self, Arena};
 
 /// Token counts. One that was not reported is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
     /// Prompt tokens, cached ones included.
     pub input_tokens: u64,
-    /// Generated tokens.
+    /// Generated tokens, reasoning included.
     pub output_tokens: u64,
     /// As reported, and at least input plus output.
     pub total_tokens: u64,
@@ -23,9 +23,7 @@ pub struct Usage {
 }
 
 /// Where each count of [`Usage`] is found, in the order of its fields.
-type Names = [&'static [&'static str]; 5];
-
-const ATTRIBUTES: Names = [
+const ATTRIBUTES: [&[&str]; 5] = [
     &[
         "gen_ai.usage.input_tokens",
         "gen_ai.usage.prompt_tokens",
@@ -54,73 +52,18 @@ const ATTRIBUTES: Names = [
     ],
 ];
 
-/// Relay's `full` convention has no counts of its own, only the provider's response.
-const RESPONSE_USAGE: [&str; 3] = [
-    "nemo_relay.end.output.usage",
-    "nemo_relay.end.output.token_usage",
-    "nemo_relay.end.output.usageMetadata",
-];
-
-const RESPONSE_MEMBERS: Names = [
-    &[
-        "/prompt_tokens",
-        "/input_tokens",
-        "/inputTokens",
-        "/input",
-        "/promptTokenCount",
-    ],
-    &[
-        "/completion_tokens",
-        "/output_tokens",
-        "/completionTokens",
-        "/outputTokens",
-        "/output",
-        "/candidatesTokenCount",
-    ],
-    &[
-        "/total_tokens",
-        "/totalTokens",
-        "/total",
-        "/totalTokenCount",
-    ],
-    &[
-        "/cached_tokens",
-        "/cachedTokens",
-        "/prompt_tokens_details/cached_tokens",
-        "/input_tokens_details/cached_tokens",
-        "/cache_read_tokens",
-        "/cache_read_input_tokens",
-        "/cacheReadTokens",
-        "/cacheReadInputTokens",
-        "/cacheRead",
-        "/cachedContentTokenCount",
-    ],
-    &[
-        "/cache_write_tokens",
-        "/cache_creation_input_tokens",
-        "/cacheWriteTokens",
-        "/cacheCreationInputTokens",
-        "/cacheWrite",
-    ],
-];
+/// Relay's `full` convention has no counts of its own, only the members of the provider's response.
+const RESPONSE: &str = "nemo_relay.end.output.";
+const MEMBERS_WITH_COUNTS: [&str; 4] = ["usage", "token_usage", "usageMetadata", "chatResponse"];
 
 impl Usage {
-    fn from_counts(
-        [
-            input_tokens,
-            output_tokens,
-            total,
-            cache_read_tokens,
-            cache_write_tokens,
-        ]: [u64; 5],
-    ) -> Self {
-        let total_tokens = total.max(input_tokens.saturating_add(output_tokens));
+    fn from_counts([input, output, total, cache_read, cache_write]: [u64; 5]) -> Self {
         Self {
-            input_tokens,
-            output_tokens,
-            total_tokens,
-            cache_read_tokens,
-            cache_write_tokens,
+            input_tokens: input,
+            output_tokens: output,
+            total_tokens: total.max(input.saturating_add(output)),
+            cache_read_tokens: cache_read,
+            cache_write_tokens: cache_write,
         }
     }
 
@@ -132,10 +75,6 @@ impl Usage {
             self.cache_read_tokens,
             self.cache_write_tokens,
         ]
-    }
-
-    fn look_up(names: &Names, count: impl Fn(&str) -> Option<u64>) -> [u64; 5] {
-        names.map(|names| names.iter().find_map(|name| count(name)).unwrap_or(0))
     }
 
     fn combine(self, other: Self, count: fn(u64, u64) -> u64) -> Self {
@@ -151,41 +90,36 @@ impl Usage {
     pub(super) fn at_least(self, other: Self) -> Self {
         self.combine(other, u64::max)
     }
-
-    fn of_response(usage: &Json, span_name: &str) -> Self {
-        let mut counts = Self::look_up(&RESPONSE_MEMBERS, |name| usage.pointer(name)?.as_u64());
-        // Anthropic alone leaves cached tokens out of its input count.
-        let has = |name| usage.get(name).is_some();
-        let has_its_members = !has("prompt_tokens")
-            && (has("cache_read_input_tokens") || has("cache_creation_input_tokens"));
-        let span_name = span_name.to_ascii_lowercase();
-        if has_its_members || span_name.starts_with("anthropic") || span_name.starts_with("claude")
-        {
-            let [input, _, _, read, written] = &mut counts;
-            *input = input.saturating_add(*read).saturating_add(*written);
-        }
-        Self::from_counts(counts)
-    }
 }
 
 impl ReadSpan {
     /// The tokens that this span itself reports, which may be totals of the spans below it.
     pub fn usage(&self) -> Usage {
-        let usage = Usage::from_counts(Usage::look_up(&ATTRIBUTES, |key| {
-            match self.attribute(key)? {
-                Value::IntValue(count) => (*count).try_into().ok(),
-                Value::DoubleValue(count) if count.is_finite() => Some(*count as u64),
-                Value::StringValue(count) => count.parse().ok(),
-                _ => None,
-            }
-        }));
-        if usage != Usage::default() || !matches!(self.role(), Role::Llm | Role::Embedding) {
-            return usage;
+        let count = |key: &&str| match self.attribute(key)? {
+            Value::IntValue(count) => (*count).try_into().ok(),
+            Value::DoubleValue(count) if count.is_finite() => Some(*count as u64),
+            Value::StringValue(count) => count.parse().ok(),
+            _ => None,
+        };
+        let counts = ATTRIBUTES.map(|keys| keys.iter().find_map(count).unwrap_or(0));
+        if counts == [0; 5] && matches!(self.role(), Role::Llm | Role::Embedding) {
+            return self.usage_in_response();
         }
-        let response = RESPONSE_USAGE.iter().find_map(|key| self.payload(key));
-        response
-            .as_ref()
-            .map(|usage| Usage::of_response(usage, &self.span.name))
-            .unwrap_or_default()
+        Usage::from_counts(counts)
+    }
+
+    fn usage_in_response(&self) -> Usage {
+        let arena = Arena::new();
+        let member = |name| arena.parse_embedded(self.text(&[RESPONSE, name].concat())?);
+        let body = arena.object(MEMBERS_WITH_COUNTS.map(|name| (name, member(name).into())));
+        let usage = projection::Usage::of_any_body(body, &self.span.name);
+        let counts = [
+            usage.prompt,
+            usage.completion,
+            usage.total,
+            usage.cache_read,
+            usage.cache_write,
+        ];
+        Usage::from_counts(counts.map(Option::unwrap_or_default))
     }
 }

@@ -1,22 +1,22 @@
 //! A sink's state within one process: fan-out to its lanes, and flushing them.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
-use super::events::Events;
 use super::item::{Item, Payload};
 use super::open::{Opened, open};
 use crate::config::OpenTelemetryConfig;
 use crate::error::{Error, Result};
 use crate::otlp::Origin;
 use crate::process::{self, AtExit, warn};
+use crate::projection::Projector;
 use crate::writer::{Flush, Ledger, Since};
 
 pub(super) struct Running {
     pub(super) opened: Opened,
     /// Why a child process has no destinations. Its spans are counted as lost.
     pub(super) failure: Option<Error>,
-    pub(super) events: Mutex<Events>,
+    pub(super) projector: Projector,
     is_exiting: AtomicBool,
 }
 
@@ -36,11 +36,12 @@ impl Running {
     }
 
     fn register(opened: Opened, failure: Option<Error>) -> Arc<Self> {
-        let events = Mutex::new(Events::new(&opened.lanes));
+        let options = opened.lanes.iter().map(|lane| &lane.options);
+        let projector = Projector::new(options, failure.clone());
         let running = Arc::new(Self {
             opened,
             failure,
-            events,
+            projector,
             is_exiting: AtomicBool::new(false),
         });
         process::run_at_exit(Arc::<Self>::downgrade(&running));

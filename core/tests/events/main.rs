@@ -81,6 +81,17 @@ fn a_flush_leaves_open_scopes_open_and_shutdown_ends_them_at_the_last_event() {
 }
 
 #[test]
+fn an_end_without_a_start_fails_the_next_flush() {
+    let directory = tempfile::tempdir().unwrap();
+    let sink = open(directory.path());
+    sink.emit(event("end", ROOT, 1)).unwrap();
+    let error = sink.flush().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Lost);
+    assert!(error.to_string().contains("without a start"), "{error}");
+    assert_eq!(sink.stats()[0].lost, 1);
+}
+
+#[test]
 fn dropping_the_sink_writes_more_open_scopes_than_its_queue_holds() {
     let directory = tempfile::tempdir().unwrap();
     let config = OpenTelemetryConfig::file_sink(directory.path()).with_max_queue_size(2);

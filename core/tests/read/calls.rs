@@ -128,7 +128,7 @@ fn tokens_in_relays_full_convention_match_those_that_relay_counts_itself() {
         "07-streaming",
         "06-llm-other-shapes",
     ] {
-        let [full, _, open_inference] = relay_runs(case).map(|run| {
+        let [full, gen_ai, mut open_inference] = relay_runs(case).map(|run| {
             let calls = run.traces.iter().flat_map(|trace| run.llm_calls(trace));
             Vec::from_iter(calls.map(|call| (call.span_id, call.model, call.usage)))
         });
@@ -136,6 +136,10 @@ fn tokens_in_relays_full_convention_match_those_that_relay_counts_itself() {
             full.iter().any(|(.., usage)| usage.total_tokens > 0),
             "{case}"
         );
+        // Only under `gen_ai` does Relay count Gemini's thoughts as output.
+        for ((.., usage), (.., other)) in open_inference.iter_mut().zip(gen_ai) {
+            usage.output_tokens = usage.output_tokens.max(other.output_tokens);
+        }
         assert_eq!(full, open_inference, "{case}");
     }
 }
@@ -151,4 +155,72 @@ fn marks_dressed_as_tools_are_not_tool_calls() {
     );
     let run = read_spans([mark]);
     assert_eq!(run.tool_calls(&run.traces[0]), []);
+}
+
+#[test]
+fn input_includes_cached_tokens_and_output_includes_thoughts_in_any_providers_response() {
+    let gemini = json!({"promptTokenCount": 10, "candidatesTokenCount": 2, "thoughtsTokenCount": 3, "cachedContentTokenCount": 4});
+    let oci = json!({"usage": {"promptTokens": 10, "completionTokens": 5, "promptTokensDetails": {"cachedTokens": 4}}});
+    let first = json!({"input_tokens": 5, "output_tokens": 3, "cache_read_input_tokens": 4});
+    let last = json!({"input_tokens": 1, "output_tokens": 2});
+    let anthropic = json!({"input_tokens": 1, "output_tokens": 2, "iterations": [first, last]});
+    for (member, value) in [
+        ("usageMetadata", gemini),
+        ("chatResponse", oci),
+        ("usage", anthropic),
+    ] {
+        let key = format!("nemo_relay.end.output.{member}");
+        let attributes = [
+            ("nemo_relay.scope_type", text("llm")),
+            (&key, text(&value.to_string())),
+        ];
+        let usage = read_spans([with(span(1, 0), &attributes)]).spans[0].usage();
+        let counts = [
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.total_tokens,
+            usage.cache_read_tokens,
+        ];
+        assert_eq!(counts, [10, 5, 15, 4], "{member}");
+    }
+}
+
+#[test]
+fn a_tools_text_and_digits_come_back_unchanged() {
+    const DIGITS: &str = "123456789012345678901234567890";
+    let order = format!(r#"{{"order":{DIGITS},"count":18446744073709551615}}"#);
+    for (key, stored, wanted) in [
+        ("nemo_relay.end.output", "42", json!("42")),
+        ("nemo_relay.end.output", "[42]", json!([42])),
+        ("gen_ai.tool.call.result", "42", json!(42)),
+        ("gen_ai.tool.call.result", DIGITS, json!(DIGITS)),
+        (
+            "output.value",
+            &order,
+            json!({"order": DIGITS, "count": u64::MAX}),
+        ),
+    ] {
+        let run = read_spans([with(
+            operation(1, 0, "execute_tool", 0),
+            &[(key, text(stored))],
+        )]);
+        assert_eq!(run.tool_calls(&run.traces[0])[0].result, Some(wanted));
+    }
+}
+
+#[test]
+fn the_model_that_answered_comes_before_the_one_that_was_asked() {
+    let asked = ("llm.request.model_name", text("asked"));
+    let answered = ("llm.response.model_name", text("answered"));
+    let chat = |number, names: &[_]| with(operation(number, 1, "chat", 0), names);
+    let run = read_spans([
+        span(1, 0),
+        chat(2, &[asked.clone(), answered]),
+        chat(3, &[asked]),
+    ]);
+    let models = run
+        .llm_calls(&run.traces[0])
+        .into_iter()
+        .map(|call| call.model.unwrap());
+    assert_eq!(Vec::from_iter(models), ["answered", "asked"]);
 }

@@ -103,10 +103,8 @@ fn parameters(request: &Request, out: &mut Attributes) {
     out.put_under(PREFIX, "top_p", params.top_p);
     let max_tokens = request.max_output_tokens.or(params.max_tokens);
     out.put_under(PREFIX, "max_tokens", max_tokens.as_u64());
-    let stop = params
-        .stop
-        .as_array()
-        .map(|words| array(words.iter().copied()));
+    let stop = params.stop.as_array();
+    let stop = stop.map(|words| array(words.iter().copied()));
     out.put_under(PREFIX, "stop_sequences", stop);
     out.put_under(PREFIX, "stream", request.is_stream.then_some(true));
     let previous = request.previous_response_id.as_non_blank();
@@ -139,10 +137,8 @@ fn output_type(request: &Request) -> Option<&'static str> {
         OPENAI_RESPONSES => (options.get("text").get("format"), Json::Absent),
         _ => return None,
     };
-    let sole = modalities
-        .first()
-        .as_str()
-        .filter(|_| modalities.items().len() == 1);
+    let sole = modalities.first().as_str();
+    let sole = sole.filter(|_| modalities.items().len() == 1);
     match (format.str("type"), sole) {
         (Some("json_object" | "json_schema"), _) => Some("json"),
         (_, Some("text")) => Some("text"),
@@ -164,25 +160,17 @@ pub fn end(event: &Event, out: &mut Attributes) {
         Finish::ToolUse => "tool_call",
         other => other.name(),
     });
-    out.put(
-        "gen_ai.response.finish_reasons",
-        finish.map(|reason| array([reason])),
-    );
+    let reasons = finish.map(|reason| array([reason]));
+    out.put("gen_ai.response.finish_reasons", reasons);
     messages::response(event.arena, response, finish, out);
 
     let provider = provider(event).unwrap_or_default();
     let usage = response.usage.with_cache_counted(Some(response), &provider);
     let stated = lookup::integer(event, REASONING_TOKENS).and_then(|count| count.try_into().ok());
     let reasoning = stated.or(response.reasoning_tokens);
-    // Gemini alone counts thoughts apart from the answer.
-    let thoughts = reasoning.filter(|_| response.api == GEMINI);
-    let output = usage
-        .completion
-        .into_iter()
-        .chain(thoughts)
-        .reduce(u64::saturating_add);
+    let usage = usage.with_thoughts(reasoning.filter(|_| response.api == GEMINI));
     out.put("gen_ai.usage.input_tokens", usage.prompt);
-    out.put("gen_ai.usage.output_tokens", output);
+    out.put("gen_ai.usage.output_tokens", usage.completion);
     out.put("gen_ai.usage.cache_read.input_tokens", usage.cache_read);
     out.put("gen_ai.usage.cache_write.input_tokens", usage.cache_write);
     out.put(REASONING_TOKENS[0], reasoning);

@@ -45,14 +45,9 @@ pub fn response<'a>(
     finish: Option<&'a str>,
     out: &mut Attributes,
 ) {
-    let calls = response.calls.iter();
-    let calls = calls.map(|made| {
-        call(
-            arena,
-            made.get("id"),
-            made.get("name"),
-            made.get("arguments"),
-        )
+    let calls = response.calls.iter().map(|made| {
+        let [id, name, arguments] = ["id", "name", "arguments"].map(|member| made.get(member));
+        call(arena, id, name, arguments)
     });
     let parts = arena.array(parts(arena, response.message).chain(calls));
     let message = arena.object([
@@ -60,10 +55,8 @@ pub fn response<'a>(
         ("parts", parts),
         ("role", "assistant".into()),
     ]);
-    out.put(
-        "gen_ai.output.messages",
-        list(arena, parts.items().first().map(|_| message)),
-    );
+    let messages = parts.items().first().map(|_| message);
+    out.put("gen_ai.output.messages", list(arena, messages));
 }
 
 /// An array as JSON text, unless it is empty.
@@ -74,30 +67,25 @@ fn list<'a>(arena: &'a Arena, items: impl IntoIterator<Item = Json<'a>>) -> Opti
 
 fn message<'a>(arena: &'a Arena, message: Json<'a>) -> Json<'a> {
     let get = |name| message.get(name);
-    let only = |part| arena.array([part]);
-    let (role, parts, name) = match message.str("role").unwrap_or_default() {
-        "tool" => (
-            "tool",
-            only(result(arena, get("tool_call_id"), get("content"))),
-            Json::Absent,
-        ),
-        "function" => (
-            "tool",
-            only(result(arena, Json::Absent, get("content"))),
-            get("name"),
-        ),
-        "tool_result" => (
-            "tool",
-            only(result(arena, get("call_id"), get("output"))),
-            Json::Absent,
-        ),
+    let said = |role, parts, name: Json<'a>| {
+        let role = Json::Str(role);
+        arena.object([("name", name.non_null()), ("parts", parts), ("role", role)])
+    };
+    let only = |role, part| said(role, arena.array([part]), Json::Absent);
+    match message.str("role").unwrap_or_default() {
+        "tool" => only("tool", result(arena, get("tool_call_id"), get("content"))),
+        "tool_result" => only("tool", result(arena, get("call_id"), get("output"))),
+        "function" => {
+            let result = result(arena, Json::Absent, get("content"));
+            said("tool", arena.array([result]), get("name"))
+        }
         "tool_call" => {
             let call = call(arena, get("call_id"), get("name"), get("arguments"));
-            ("assistant", only(call), Json::Absent)
+            only("assistant", call)
         }
         unknown @ "provider_native" => {
             let role = get("value").str("role").unwrap_or(unknown);
-            (role, only(native(arena, message)), Json::Absent)
+            only(role, native(arena, message))
         }
         role => {
             let calls = get("tool_calls").items().iter().map(|made| {
@@ -106,18 +94,10 @@ fn message<'a>(arena: &'a Arena, message: Json<'a>) -> Json<'a> {
                 call(arena, made.get("id"), function.get("name"), arguments)
             });
             let role = tool_results(message).map_or(role, |_| "tool");
-            (
-                role,
-                arena.array(parts(arena, get("content")).chain(calls)),
-                get("name"),
-            )
+            let parts = arena.array(parts(arena, get("content")).chain(calls));
+            said(role, parts, get("name"))
         }
-    };
-    arena.object([
-        ("name", name.non_null()),
-        ("parts", parts),
-        ("role", role.into()),
-    ])
+    }
 }
 
 fn parts<'a>(arena: &'a Arena, content: Json<'a>) -> impl Iterator<Item = Json<'a>> {

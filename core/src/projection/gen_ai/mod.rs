@@ -12,10 +12,12 @@ pub use tool::Defaults;
 
 use super::attributes::{Attributes, array};
 use super::event::Event;
+use super::failure::OTHER;
 use super::json::Json;
 use crate::otlp::{SpanKind, Value};
 
 const AGENT_NAME: Names = &["gen_ai.agent.name"];
+const AGENT_DESCRIPTION: Names = &["gen_ai.agent.description", "agent_description"];
 const CONVERSATION: Names = &[
     "gen_ai.conversation.id",
     "conversation_id",
@@ -35,6 +37,7 @@ const ENCODINGS: Names = &[
     "encoding_format",
 ];
 const INPUT_TOKENS: Names = &["gen_ai.usage.input_tokens", "input_tokens", "prompt_tokens"];
+const RESPONSE_MODEL: Names = &["gen_ai.response.model", "response_model", "model"];
 
 /// Gives the span's name and kind, and what the end must know.
 pub fn start(event: &Event, out: &mut Attributes) -> (String, SpanKind, Defaults) {
@@ -50,10 +53,8 @@ pub fn start(event: &Event, out: &mut Attributes) -> (String, SpanKind, Defaults
         }
         "llm" => {
             put_text(event, CONVERSATION, out);
-            (
-                inference::operation(event.name),
-                inference::start(event, out),
-            )
+            let model = inference::start(event, out);
+            (inference::operation(event.name), model)
         }
         "embedder" => ("embeddings", embedder(event, out)),
         "retriever" => ("retrieval", retriever(event, out)),
@@ -75,11 +76,7 @@ fn agent<'a>(event: &Event<'a>, out: &mut Attributes) -> Cow<'a, str> {
     let name = lookup::text(event, AGENT_NAME).unwrap_or(event.name.into());
     out.put(AGENT_NAME[0], &*name);
     put_text(event, CONVERSATION, out);
-    put_text(
-        event,
-        &["gen_ai.agent.description", "agent_description"],
-        out,
-    );
+    put_text(event, AGENT_DESCRIPTION, out);
     put_non_blank(event, &["gen_ai.request.model"], out);
     name
 }
@@ -87,7 +84,7 @@ fn agent<'a>(event: &Event<'a>, out: &mut Attributes) -> Cow<'a, str> {
 fn turn<'a>(event: &Event<'a>, out: &mut Attributes) -> Option<Cow<'a, str>> {
     put_text(event, CONVERSATION, out);
     put_non_blank(event, AGENT_NAME, out);
-    put_non_blank(event, &["gen_ai.agent.description"], out);
+    put_non_blank(event, &AGENT_DESCRIPTION[..1], out);
     lookup::non_blank(event, AGENT_NAME).map(Cow::from)
 }
 
@@ -119,20 +116,13 @@ pub fn end(event: &Event, defaults: Defaults, out: &mut Attributes) {
     // Only the exact spelling sets the status, and with it the error type of every projection.
     if has_failed && status != "ERROR" {
         let error_type = lookup::text(event, &["error.type", "error_type"]);
-        out.put(
-            "error.type",
-            error_type.unwrap_or(super::failure::OTHER.into()),
-        );
+        out.put("error.type", error_type.unwrap_or(OTHER.into()));
     }
     match event.scope_type() {
         "tool" => tool::end(event, defaults, has_failed, out),
         "llm" => inference::end(event, out),
         "embedder" => {
-            put_text(
-                event,
-                &["gen_ai.response.model", "response_model", "model"],
-                out,
-            );
+            put_text(event, RESPONSE_MODEL, out);
             put_integer(event, INPUT_TOKENS, out);
         }
         _ => {}

@@ -13,8 +13,8 @@ impl Arena {
         Self(Bump::with_capacity(8 << 10))
     }
 
-    pub fn string<'a>(&'a self, text: &str) -> Json<'a> {
-        Json::Str(self.0.alloc_str(text))
+    pub fn str(&self, text: &str) -> &str {
+        self.0.alloc_str(text)
     }
 
     pub fn array<'a>(&'a self, items: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {

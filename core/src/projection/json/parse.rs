@@ -23,10 +23,7 @@ impl Arena {
         if let Some(value) = mend::json(bytes) {
             mended.splice(..value.original_length(value.text.len()), value.text);
         }
-        parse(
-            self.0
-                .alloc_str(&quote_enormous(&String::from_utf8_lossy(&mended))),
-        )
+        parse(self.str(&quote_enormous(&String::from_utf8_lossy(&mended))))
     }
 
     /// The value that a string spells, if it is strictly JSON.

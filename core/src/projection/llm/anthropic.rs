@@ -105,12 +105,8 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
     let blocks = |kind| blocks.iter().filter(move |block| type_of(**block) == kind);
     let calls = blocks("tool_use").filter_map(|block| {
         let (id, name) = (block.get("id").string()?, block.get("name").string()?);
-        Some(normal::call(
-            arena,
-            id,
-            name,
-            block.get("input").existing()?,
-        ))
+        let input = block.get("input").existing()?;
+        Some(normal::call(arena, id, name, input))
     });
     let finish = body.str("stop_reason").map(|reason| match reason {
         "end_turn" => Finish::Complete,
@@ -128,7 +124,7 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
     })
 }
 
-fn usage(usage: Json) -> Usage {
+pub fn usage(usage: Json) -> Usage {
     let count = |name| {
         let iterations = usage.get("iterations").items().iter();
         let counts = iterations.filter_map(|iteration| iteration.get(name).as_u64());

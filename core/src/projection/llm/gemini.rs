@@ -73,12 +73,7 @@ pub fn request<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Request<'a>> {
         model: body.str("model"),
         messages: arena.array(messages).items(),
         tools: tools(arena, body.get("tools").items())?,
-        params: Params {
-            temperature: config.get("temperature").as_f64(),
-            max_tokens: config.get("maxOutputTokens"),
-            top_p: config.get("topP").as_f64(),
-            stop: config.get("stopSequences"),
-        },
+        params: Params::camel_case(config, "maxOutputTokens", config.get("stopSequences")),
         ..Request::default()
     })
 }
@@ -113,7 +108,7 @@ fn push_turn<'a>(arena: &'a Arena, turn: Json<'a>, messages: &mut Vec<Json<'a>>)
         ("user", [], []) => messages.push(normal::message(arena, "user", or_empty)),
         ("model", [], []) => messages.push(normal::message(arena, "assistant", or_empty)),
         ("model", calls, []) => {
-            let calls = arena.array(calls.iter().map(|call| chat_call(arena, *call)));
+            let calls = arena.array(calls.iter().map(|call| normal::chat_call(arena, *call)));
             let message = normal::message(arena, "assistant", content);
             messages.push(arena.with(message, [("tool_calls", calls)]));
         }
@@ -170,14 +165,8 @@ fn calls<'a>(arena: &'a Arena, parts: &[Json<'a>]) -> Option<&'a [Json<'a>]> {
     arena.array(calls.collect::<Option<Vec<_>>>()?).as_array()
 }
 
-/// A call in the form that an assistant's message holds.
-fn chat_call<'a>(arena: &'a Arena, call: Json<'a>) -> Json<'a> {
-    let function = arena.only(call, &["name", "arguments"]);
-    arena.object([("function", function), ("id", call.get("id"))])
-}
-
 fn result_content<'a>(arena: &'a Arena, result: Json<'a>) -> Option<Json<'a>> {
-    let text = arena.string(&result.get("response").object()?.text()?);
+    let text = Json::Str(arena.str(&result.get("response").object()?.text()?));
     let Some(parts) = result.get("parts").existing() else {
         return Some(text);
     };
@@ -228,18 +217,12 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
         reason if FILTERED_ANSWER.contains(&reason) => Some(Finish::ContentFilter),
         reason => Some(filtered_or_other(reason)),
     };
-    let count = |name| token_count(body.get("usageMetadata").get(name));
-    let (prompt, completion) = (count("promptTokenCount")?, count("candidatesTokenCount")?);
-    let (thoughts, tool_use) = (
-        count("thoughtsTokenCount")?,
-        count("toolUsePromptTokenCount")?,
-    );
-    let counts = [prompt, completion, thoughts, tool_use];
-    let total =
-        count("totalTokenCount")?.or(counts.into_iter().flatten().reduce(u64::saturating_add));
+    let counts = body.get("usageMetadata");
+    let (usage, thoughts) = usage(counts)?;
     // Relay names the API only when it has something particular to record.
-    let is_named =
-        thoughts.or(tool_use).is_some() || !candidate.has_only(&["content", "finishReason"]);
+    let is_named = thoughts.is_some()
+        || !counts.get("toolUsePromptTokenCount").is_nothing()
+        || !candidate.has_only(&["content", "finishReason"]);
     Some(Response {
         api: if is_named { GEMINI } else { "" },
         id: body.str("responseId"),
@@ -247,13 +230,27 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
         message: content(arena, parts)?,
         calls,
         finish,
-        usage: Usage::including_cache(
-            [prompt, completion, total],
-            count("cachedContentTokenCount")?,
-        ),
+        usage,
         reasoning_tokens: thoughts,
         cost: None,
     })
+}
+
+/// The counts, and the thoughts that the completion's leaves out.
+pub fn usage(counts: Json) -> Option<(Usage, Option<u64>)> {
+    let count = |name| token_count(counts.get(name));
+    let (prompt, completion) = (count("promptTokenCount")?, count("candidatesTokenCount")?);
+    let thoughts = count("thoughtsTokenCount")?;
+    let parts = [
+        prompt,
+        completion,
+        thoughts,
+        count("toolUsePromptTokenCount")?,
+    ];
+    let sum = parts.into_iter().flatten().reduce(u64::saturating_add);
+    let counts = [prompt, completion, count("totalTokenCount")?.or(sum)];
+    let usage = Usage::of_counts(counts, count("cachedContentTokenCount")?);
+    Some((usage, thoughts))
 }
 
 fn filtered_or_other(reason: &str) -> Finish<'_> {

@@ -6,6 +6,7 @@
 mod anthropic;
 mod gemini;
 mod normal;
+mod oci;
 mod openai_chat;
 mod openai_responses;
 mod shape;
@@ -55,6 +56,13 @@ impl<'a> Params<'a> {
             stop: stop.non_null(),
         }
     }
+
+    fn camel_case(object: Json<'a>, max_tokens: &str, stop: Json<'a>) -> Self {
+        Self {
+            top_p: object.get("topP").as_f64(),
+            ..Self::new(object, object.get(max_tokens), stop)
+        }
+    }
 }
 
 impl<'a> Request<'a> {
@@ -90,7 +98,7 @@ impl<'a> Request<'a> {
         } else if body.has("system") || (is_routed_to_anthropic && body.has("messages")) {
             anthropic::request(arena, body)
         } else if body.has("apiFormat") || (is_oci && body.get("chatRequest").is_object()) {
-            None
+            oci::request(arena, body)
         } else if body.has("messages") {
             openai_chat::request(arena, body)
         } else {
@@ -158,7 +166,7 @@ impl<'a> Finish<'a> {
 }
 
 impl<'a> Response<'a> {
-    pub fn annotated(response: Json<'a>) -> Self {
+    pub fn annotated(arena: &'a Arena, response: Json<'a>, body: Json<'a>) -> Self {
         let (details, usage) = (response.get("api_specific"), response.get("usage"));
         let api = details.str("api").unwrap_or_default();
         let reasoning_tokens = match api {
@@ -166,11 +174,16 @@ impl<'a> Response<'a> {
             GEMINI => details.get("thoughts_tokens"),
             _ => Json::Absent,
         };
+        let message = match response.get("message") {
+            // In an event, the other members of OCI's message, such as its reasoning, take this place.
+            Json::Object(_) if api == OCI => oci::response(arena, body).unwrap_or_default().message,
+            message => message.non_null(),
+        };
         Self {
             api,
             id: response.str("id"),
             model: response.str("model"),
-            message: response.get("message").non_null(),
+            message,
             calls: response.get("tool_calls").items(),
             finish: Finish::annotated(response.get("finish_reason")),
             usage: Usage::annotated(usage),
@@ -183,19 +196,19 @@ impl<'a> Response<'a> {
     pub fn decode(arena: &'a Arena, body: Json<'a>) -> Option<Self> {
         let feedback = body.get("promptFeedback");
         let is_blocked = feedback.has("blockReason") || feedback.has("safetyRatings");
-        let oci = body.get("chatResponse").object().unwrap_or(body);
         let looks_like = [
             body.get("output").is_array() || body.get("output_text").is_str(),
             body.str("type") == Some("message") && body.get("content").is_array(),
             body.get("choices").is_array(),
             body.get("candidates").is_array() || is_blocked,
-            oci.has("apiFormat"),
+            oci::open(body, "chatResponse").0.has("apiFormat"),
         ];
         match looks_like {
             [true, false, false, false, false] => openai_responses::response(arena, body),
             [false, true, false, false, false] => anthropic::response(arena, body),
             [false, false, true, false, false] => openai_chat::response(arena, body),
             [false, false, false, true, false] => gemini::response(arena, body),
+            [false, false, false, false, true] => oci::response(arena, body),
             _ => None,
         }
     }

@@ -14,45 +14,33 @@ pub fn content<'a>(arena: &'a Arena, content: Json<'a>, part: Decoder<'a>) -> Op
 }
 
 pub fn tools<'a>(arena: &'a Arena, body: Json<'a>, tool: Decoder<'a>) -> Option<&'a [Json<'a>]> {
-    match body.get("tools") {
-        Json::Absent => Some(&[]),
-        tools => arena
+    let Some(tools) = body.get("tools").existing() else {
+        return Some(&[]);
+    };
+    Some(
+        arena
             .map(tools, |item| tool(arena, item.object()?))?
-            .as_array(),
-    }
+            .items(),
+    )
 }
 
 pub fn message<'a>(arena: &'a Arena, role: &'a str, content: Json<'a>) -> Json<'a> {
     arena.object([("content", content), ("role", role.into())])
 }
 
-pub fn native_message<'a>(
-    arena: &'a Arena,
-    provider: &'a str,
-    kind: &'a str,
-    value: Json<'a>,
-) -> Json<'a> {
-    native_under(arena, "role", provider, kind, value)
-}
-
 /// A part or tool that has no normalised form.
 pub fn native<'a>(arena: &'a Arena, provider: &'a str, kind: &'a str, value: Json<'a>) -> Json<'a> {
-    native_under(arena, "type", provider, kind, value)
-}
-
-fn native_under<'a>(
-    arena: &'a Arena,
-    tag: &'a str,
-    provider: &'a str,
-    kind: &'a str,
-    value: Json<'a>,
-) -> Json<'a> {
     arena.object([
         ("kind", kind.into()),
         ("provider", provider.into()),
-        (tag, "provider_native".into()),
+        ("type", "provider_native".into()),
         ("value", value),
     ])
+}
+
+pub fn native_message<'a>(arena: &'a Arena, api: &'a str, kind: &'a str, of: Json<'a>) -> Json<'a> {
+    let role = ("role", "provider_native".into());
+    arena.with(native(arena, api, kind, of), [role])
 }
 
 pub fn type_of<'a>(value: Json<'a>) -> &'a str {
@@ -72,12 +60,8 @@ pub fn function_tool<'a>(
     function.get("name").string()?;
     check(function, &[("description", Text), ("strict", Flag)])?;
     let optional = ["description", "strict"].map(|name| (name, function.get(name).non_null()));
-    Some(part(
-        arena,
-        "function",
-        arena.with(function, optional),
-        extras,
-    ))
+    let function = arena.with(function, optional);
+    Some(part(arena, "function", function, extras))
 }
 
 /// A call in a response. A missing id or name is empty.
@@ -90,6 +74,12 @@ pub fn call<'a>(arena: &'a Arena, id: Json<'a>, name: Json<'a>, arguments: Json<
     ])
 }
 
+/// A call in the form that an assistant's message holds.
+pub fn chat_call<'a>(arena: &'a Arena, call: Json<'a>) -> Json<'a> {
+    let function = arena.only(call, &["name", "arguments"]);
+    arena.object([("function", function), ("id", call.get("id"))])
+}
+
 /// Arguments that OpenAI sends as a string.
 pub fn arguments<'a>(arena: &'a Arena, arguments: Json<'a>) -> Json<'a> {
     let parsed = arguments.string().map(|text| arena.unwrap_string(text));
@@ -98,15 +88,13 @@ pub fn arguments<'a>(arena: &'a Arena, arguments: Json<'a>) -> Json<'a> {
 
 /// Strings joined by a newline; absent if there are none.
 pub fn lines<'a>(arena: &'a Arena, lines: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {
-    match arena
-        .array(lines.into_iter().filter(|line| line.is_str()))
-        .items()
-    {
+    let lines = arena.array(lines.into_iter().filter(|line| line.is_str()));
+    match lines.items() {
         [] => Json::Absent,
         [line] => *line,
         lines => {
             let lines: Vec<_> = lines.iter().filter_map(|line| line.as_str()).collect();
-            arena.string(&lines.join("\n"))
+            arena.str(&lines.join("\n")).into()
         }
     }
 }

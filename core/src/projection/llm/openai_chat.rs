@@ -2,7 +2,7 @@
 
 use super::normal::{self, type_of};
 use super::shape::Shape::{Array, ArrayOf, Count, Flag, Integer, Number, Object, ObjectOf, Text};
-use super::shape::{Shapes, TEXTS, check};
+use super::shape::{CACHED, Shapes, TEXTS, check};
 use super::{Finish, OPENAI_CHAT, Params, Request, Response, Usage};
 use crate::projection::json::{Arena, Json};
 
@@ -57,10 +57,7 @@ const USAGE: Shapes = &[
     ("completion_tokens", Count),
     ("cost_usd", Number),
     ("prompt_tokens", Count),
-    (
-        "prompt_tokens_details",
-        ObjectOf(&[("cached_tokens", Count)]),
-    ),
+    ("prompt_tokens_details", CACHED),
     ("total_tokens", Count),
 ];
 
@@ -182,12 +179,9 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
         calls: arena.array(calls).items(),
         finish,
         usage: Usage::including_cache(
-            ["prompt_tokens", "completion_tokens", "total_tokens"]
-                .map(|name| usage.get(name).as_u64()),
-            usage
-                .get("prompt_tokens_details")
-                .get("cached_tokens")
-                .as_u64(),
+            usage,
+            ["prompt_tokens", "completion_tokens", "total_tokens"],
+            ["prompt_tokens_details", "cached_tokens"],
         ),
         ..Response::of_body(OPENAI_CHAT, body)
     })

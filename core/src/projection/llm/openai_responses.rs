@@ -2,7 +2,7 @@
 
 use super::normal::{self, type_of};
 use super::shape::Shape::{Array, Count, Flag, Number, Object, ObjectOf, Text};
-use super::shape::{Shapes, check};
+use super::shape::{CACHED, Shapes, check};
 use super::{Finish, OPENAI_RESPONSES, Params, Request, Response, Usage};
 use crate::projection::json::{Arena, Json};
 
@@ -48,17 +48,12 @@ const RESPONSE: Shapes = &[
 const USAGE: Shapes = &[
     ("cost_usd", Number),
     ("input_tokens", Count),
-    (
-        "input_tokens_details",
-        ObjectOf(&[("cached_tokens", Count)]),
-    ),
+    ("input_tokens_details", CACHED),
     ("output_tokens", Count),
-    (
-        "output_tokens_details",
-        ObjectOf(&[("reasoning_tokens", Count)]),
-    ),
+    ("output_tokens_details", ObjectOf(REASONING)),
     ("total_tokens", Count),
 ];
+const REASONING: Shapes = &[("reasoning_tokens", Count)];
 
 pub fn request<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Request<'a>> {
     check(body, REQUEST)?;
@@ -158,11 +153,8 @@ fn tool<'a>(arena: &'a Arena, tool: Json<'a>) -> Option<Json<'a>> {
         Some(function) => (function, tool),
         None => (tool, Json::Absent),
     };
-    normal::function_tool(
-        arena,
-        arena.without(function, &["type", "function"]),
-        extras,
-    )
+    let function = arena.without(function, &["type", "function"]);
+    normal::function_tool(arena, function, extras)
 }
 
 pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
@@ -185,12 +177,8 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
             }
             _ => return None,
         };
-        Some(normal::call(
-            arena,
-            item.get("call_id"),
-            item.get("name"),
-            arguments,
-        ))
+        let (id, name) = (item.get("call_id"), item.get("name"));
+        Some(normal::call(arena, id, name, arguments))
     });
     let reason = body.get("incomplete_details").str("reason");
     let finish = body.str("status").map(|status| match (status, reason) {
@@ -199,16 +187,17 @@ pub fn response<'a>(arena: &'a Arena, body: Json<'a>) -> Option<Response<'a>> {
         ("incomplete", Some("content_filter")) => Finish::ContentFilter,
         ("incomplete", Some(other)) | (other, _) => Finish::Other(other),
     });
-    let detail = |group, name| usage.get(group).get(name).as_u64();
+    let reasoning = usage.get("output_tokens_details").get("reasoning_tokens");
     Some(Response {
         message: text.or(summary.into()),
         calls: arena.array(calls).items(),
         finish,
         usage: Usage::including_cache(
-            ["input_tokens", "output_tokens", "total_tokens"].map(|name| usage.get(name).as_u64()),
-            detail("input_tokens_details", "cached_tokens"),
+            usage,
+            ["input_tokens", "output_tokens", "total_tokens"],
+            ["input_tokens_details", "cached_tokens"],
         ),
-        reasoning_tokens: detail("output_tokens_details", "reasoning_tokens"),
+        reasoning_tokens: reasoning.as_u64(),
         ..Response::of_body(OPENAI_RESPONSES, body)
     })
 }

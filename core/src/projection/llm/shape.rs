@@ -18,6 +18,7 @@ pub enum Shape {
 }
 
 pub const TEXTS: Shape = Shape::ArrayOf(&Shape::Text);
+pub const CACHED: Shape = Shape::ObjectOf(&[("cached_tokens", Shape::Count)]);
 
 impl Shape {
     fn fits(&self, value: Json) -> bool {

@@ -1,6 +1,6 @@
 //! Token counts and cost.
 
-use super::{ANTHROPIC, Response};
+use super::{ANTHROPIC, Response, anthropic, gemini, oci};
 use crate::projection::json::Json;
 
 const PROMPT: &[&str] = &["prompt_tokens", "input_tokens", "inputTokens", "input"];
@@ -57,8 +57,14 @@ impl Usage {
         }
     }
 
+    /// Reads the prompt, completion and total counts, and the cached one from its group.
+    pub(super) fn including_cache(usage: Json, names: [&str; 3], cached: [&str; 2]) -> Self {
+        let counts = names.map(|name| usage.get(name).as_u64());
+        Self::of_counts(counts, cached.into_iter().fold(usage, Json::get).as_u64())
+    }
+
     /// For an API whose prompt count includes what was read from the cache.
-    pub(super) fn including_cache(counts: [Option<u64>; 3], cache_read: Option<u64>) -> Self {
+    pub(super) fn of_counts(counts: [Option<u64>; 3], cache_read: Option<u64>) -> Self {
         let [prompt, completion, total] = counts;
         Self {
             prompt,
@@ -91,6 +97,32 @@ impl Usage {
             cache_write: find(places, CACHE_WRITE),
             uncached: find(places, UNCACHED),
         }
+    }
+
+    /// Counts in a body of any API, however odd the rest of it is. As in the GenAI conventions,
+    /// the prompt includes cached tokens and the completion includes thoughts.
+    pub fn of_any_body(body: Json, route: &str) -> Self {
+        let usage = body.get("usage");
+        let marks = [
+            "cache_read_input_tokens",
+            "cache_creation_input_tokens",
+            "iterations",
+        ];
+        if usage.first_of(&marks).exists() && !usage.has("prompt_tokens") {
+            let usage = anthropic::usage(usage).or(Self::loose(body));
+            return usage.with_cache_counted(None, ANTHROPIC);
+        }
+        let (gemini, thoughts) = gemini::usage(body.get("usageMetadata")).unwrap_or_default();
+        let oci = oci::usage(oci::open(body, "chatResponse").0.get("usage"));
+        let usage = Self::loose(body).or(gemini.with_thoughts(thoughts)).or(oci);
+        usage.with_cache_counted(None, route)
+    }
+
+    /// Gemini alone counts thoughts apart from the completion.
+    pub fn with_thoughts(self, thoughts: Option<u64>) -> Self {
+        let counts = self.completion.into_iter().chain(thoughts);
+        let completion = counts.reduce(u64::saturating_add);
+        Self { completion, ..self }
     }
 
     /// Fills gaps from `other`. Prompt counts that are already split by cache stay together.

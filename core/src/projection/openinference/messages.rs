@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::display::{Display, Text};
 use crate::projection::attributes::Attributes;
 use crate::projection::json::{Arena, Json};
-use crate::projection::llm::{Params, Request, Response, tool_results};
+use crate::projection::llm::{Finish, Params, Request, Response, tool_results};
 
 pub const OUTPUT: &str = "llm.output_messages.0.message.";
 
@@ -36,21 +36,15 @@ impl<'o> Inputs<'o> {
 
     /// Adds a message, and gives the prefix of its attributes.
     pub fn push(&mut self, role: &str, content: Text) -> String {
-        let mut number = itoa::Buffer::new();
-        let prefix = [
-            "llm.input_messages.",
-            number.format(self.count),
-            ".message.",
-        ]
-        .concat();
+        let prefix = format!("llm.input_messages.{}.message.", self.count);
         self.count += 1;
         self.out.put_under(&prefix, "role", role);
         self.out.put_under(&prefix, "content", content);
         prefix
     }
 
-    fn push_result(&mut self, id: Option<&str>, content: Option<Cow<str>>) {
-        let prefix = self.push("tool", content);
+    fn push_result(&mut self, id: Option<&str>, content: Json) {
+        let prefix = self.push("tool", content.str_or_text());
         self.out.put_under(&prefix, "tool_call_id", id);
     }
 
@@ -58,33 +52,21 @@ impl<'o> Inputs<'o> {
         let (display, content) = (Display::new(arena), message.get("content"));
         if let Some(results) = tool_results(message) {
             for result in results {
-                self.push_result(
-                    result.str("tool_use_id"),
-                    result.get("content").str_or_text(),
-                );
+                self.push_result(result.str("tool_use_id"), result.get("content"));
             }
             return;
         }
         match message.str("role").unwrap_or_default() {
             "tool" => {
                 let parts = arena.map(content, |part| Some(in_order(arena, part)));
-                let content = parts.unwrap_or(content).str_or_text();
-                self.push_result(message.str("tool_call_id"), content);
+                self.push_result(message.str("tool_call_id"), parts.unwrap_or(content));
             }
-            "tool_result" => {
-                self.push_result(message.str("call_id"), message.get("output").str_or_text());
-            }
+            "tool_result" => self.push_result(message.str("call_id"), message.get("output")),
             "tool_call" => {
                 let prefix = self.push("assistant", None);
-                let (id, name) = (message.str("call_id"), message.str("name"));
-                call(
-                    &prefix,
-                    0,
-                    id,
-                    name,
-                    message.get("arguments").text(),
-                    self.out,
-                );
+                let identity = [message.str("call_id"), message.str("name")];
+                let arguments = message.get("arguments").text();
+                call(&prefix, 0, identity, arguments, self.out);
             }
             native @ "provider_native" => {
                 let value = message.get("value");
@@ -97,10 +79,8 @@ impl<'o> Inputs<'o> {
 }
 
 pub fn request<'a>(arena: &'a Arena, request: &Request<'a>, out: &mut Attributes) {
-    out.put(
-        "llm.invocation_parameters",
-        parameters(arena, request.params),
-    );
+    let parameters = parameters(arena, request.params);
+    out.put("llm.invocation_parameters", parameters);
     let mut inputs = Inputs::new(out);
     if let Some(instructions) = Display::new(arena).content(request.instructions) {
         inputs.push("system", Some(instructions));
@@ -139,32 +119,23 @@ fn in_order<'a>(arena: &'a Arena, mut value: Json<'a>) -> Json<'a> {
 }
 
 pub fn response<'a>(display: Display<'a>, response: &Response<'a>, out: &mut Attributes) {
-    out.put(
-        "llm.finish_reason",
-        response.finish.map(|finish| finish.name()),
-    );
+    out.put("llm.finish_reason", response.finish.map(Finish::name));
     if response.message.exists() || !response.calls.is_empty() {
         out.put_under(OUTPUT, "role", "assistant");
     }
     out.put_under(OUTPUT, "content", display.content(response.message));
     for (index, made) in response.calls.iter().enumerate() {
         let arguments = made.get("arguments").text();
-        call(
-            OUTPUT,
-            index,
-            made.str("id"),
-            made.str("name"),
-            arguments,
-            out,
-        );
+        let identity = [made.str("id"), made.str("name")];
+        call(OUTPUT, index, identity, arguments, out);
     }
 }
 
+/// Adds one of a message's tool calls, given its id and name.
 pub fn call(
     message: &str,
     index: usize,
-    id: Option<&str>,
-    name: Option<&str>,
+    [id, name]: [Option<&str>; 2],
     arguments: Option<Cow<str>>,
     out: &mut Attributes,
 ) {

@@ -49,6 +49,6 @@ pub fn response<'a>(display: Display<'a>, data: Json<'a>, out: &mut Attributes) 
         let name = name.or(function.str("name")).or(call.str("function_name"));
         let arguments = function.get("arguments").existing();
         let arguments = arguments.unwrap_or(call.first_of(&["arguments", "args", "input"]));
-        messages::call(OUTPUT, index, id, name, arguments.str_or_text(), out);
+        messages::call(OUTPUT, index, [id, name], arguments.str_or_text(), out);
     }
 }
