@@ -28,10 +28,10 @@ pub use config::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use file::FileSpanExporter;
-pub use format::decode::{decode_json_request, decode_protobuf_request, decode_request};
-pub use format::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
+pub use format::decode::decode_request;
+pub use format::{Encoder, MAX_VALUE_DEPTH, Record, write_plain_json};
 pub use format::{MAX_INPUT_BYTES, OtlpFileFormat};
 pub use projection::{EventCounts, check_event};
 pub use read::{Run, read};
-pub use sink::{DeferredSpan, Sink, SinkSpanProcessor};
+pub use sink::{DeferredSpan, Request, Sink, SinkSpanProcessor};
 pub use writer::{DestinationStats, Flush};

@@ -28,6 +28,28 @@ pub struct Origin {
 }
 
 impl Origin {
+    pub(crate) fn of_resource(resource: Option<Resource>, schema_url: String) -> Self {
+        Self {
+            resource: resource.map(Arc::new),
+            resource_schema_url: schema_url.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Another origin with the very same resource.
+    pub(crate) fn with_scope(
+        &self,
+        scope: Option<InstrumentationScope>,
+        scope_schema_url: String,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            resource: self.resource.clone(),
+            resource_schema_url: self.resource_schema_url.clone(),
+            scope,
+            scope_schema_url,
+        })
+    }
+
     /// Whether both have the very same resource, which is cheaper to tell than equality.
     pub(crate) fn shares_resource_with(&self, other: &Self) -> bool {
         let address = |origin: &Self| origin.resource.as_ref().map(Arc::as_ptr);
@@ -47,15 +69,9 @@ pub fn attribute(key: impl Into<String>, value: Value) -> KeyValue {
 /// The spans of a request in order, each with its origin.
 pub fn into_spans(request: ExportTraceServiceRequest) -> impl Iterator<Item = (Arc<Origin>, Span)> {
     request.resource_spans.into_iter().flat_map(|group| {
-        let resource = group.resource.map(Arc::new);
-        let resource_schema_url = Arc::<str>::from(group.schema_url);
+        let resource = Origin::of_resource(group.resource, group.schema_url);
         group.scope_spans.into_iter().flat_map(move |group| {
-            let origin = Arc::new(Origin {
-                resource: resource.clone(),
-                resource_schema_url: resource_schema_url.clone(),
-                scope: group.scope,
-                scope_schema_url: group.schema_url,
-            });
+            let origin = resource.with_scope(group.scope, group.schema_url);
             group
                 .spans
                 .into_iter()

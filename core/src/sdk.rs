@@ -28,11 +28,8 @@ pub(crate) fn provider_origin(resource: &opentelemetry_sdk::Resource) -> Arc<Ori
         attributes: converted.attributes.0,
         ..Resource::default()
     };
-    Arc::new(Origin {
-        resource: Some(Arc::new(resource)),
-        resource_schema_url: converted.schema_url.unwrap_or_default().into(),
-        ..Origin::default()
-    })
+    let schema_url = converted.schema_url.unwrap_or_default();
+    Arc::new(Origin::of_resource(Some(resource), schema_url))
 }
 
 /// Converts spans one after another, into memory that it uses again: allocating each attribute
@@ -99,11 +96,8 @@ impl Converter {
             if self.origins.len() == MAX_REMEMBERED_SCOPES {
                 self.origins.clear();
             }
-            let origin = Arc::new(Origin {
-                scope: Some((scope, None).into()),
-                scope_schema_url: scope.schema_url().unwrap_or_default().into(),
-                ..provider.clone()
-            });
+            let schema_url = scope.schema_url().unwrap_or_default();
+            let origin = provider.with_scope(Some((scope, None).into()), schema_url.into());
             self.origins.insert_full(scope.clone(), origin).0
         });
         self.latest_scope

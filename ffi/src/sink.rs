@@ -2,8 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use spansink::otlp::into_spans;
-use spansink::{Error, ErrorKind, Sink, decode_request};
+use spansink::{Error, ErrorKind, Request, Sink};
 
 use crate::error::{Outcome, guard, guard_quietly, spansink_error};
 use crate::pointer::{bytes, required, take, text};
@@ -27,7 +26,7 @@ pub unsafe extern "C" fn spansink_write(
 ) -> *mut spansink_error {
     with_sink(sink, |sink| {
         // SAFETY: the header's rules for pointers.
-        let request = decode_request(unsafe { bytes(request, length, "request") }?)?;
+        let request = Request::from_bytes(unsafe { bytes(request, length, "request") }?)?;
         let refusal = |error: Error| match error.kind() {
             ErrorKind::Input => Error::new(ErrorKind::Lost, error.to_string()),
             _ => error,
@@ -46,12 +45,12 @@ pub unsafe extern "C" fn spansink_export(
 ) -> *mut spansink_error {
     with_sink(sink, |sink| {
         // SAFETY: the header's rules for pointers.
-        let request = decode_request(unsafe { bytes(request, length, "request") }?)?;
+        let request = Request::from_bytes(unsafe { bytes(request, length, "request") }?)?;
         if sink.is_closed() {
             // Says "closed", where the flush would say "lost".
             return Ok(sink.write_request(request)?);
         }
-        Ok(sink.export(into_spans(request)).wait()?)
+        Ok(sink.export(request).wait()?)
     })
 }
 

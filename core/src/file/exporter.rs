@@ -119,9 +119,9 @@ impl SpanExporter for FileSpanExporter {
         let Some((mut flush, writer)) = self.start_flush(Since::Opening)? else {
             return Ok(());
         };
-        let _ = flush
-            .wait_timeout(timeout)
-            .ok_or(OTelSdkError::Timeout(timeout))?;
+        if let late @ Err(OTelSdkError::Timeout(_)) = flush.wait_for_sdk(timeout) {
+            return late;
+        }
         writer.close();
         // Asked again, for exports that came in meanwhile.
         Ok(flush.wait()?)

@@ -4,14 +4,19 @@ pub(crate) mod decode;
 mod encode;
 pub(crate) mod plain;
 
-pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, check_ids, write_plain_json};
-pub(crate) use encode::{quote, text, too_large};
+pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, write_plain_json};
+pub(crate) use encode::{check_ids, quote, text, too_large};
 
 /// The longest line that the Collector's file receiver reads by default. Only a record of one span passes it.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;
 
 /// The largest span, record or event that is written or read.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+// The protobuf fields that lead from a request down to its spans.
+const RESOURCE_SPANS_FIELD: u32 = 1;
+const SCOPE_SPANS_FIELD: u32 = 2;
+const SPANS_FIELD: u32 = 2;
 
 /// How records are laid out in a file.
 #[derive(

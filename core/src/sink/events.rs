@@ -42,7 +42,7 @@ impl Running {
 
     fn queue_projected(&self, spans: Vec<Projected>, wait: bool) -> Result<()> {
         let queue = |Projected { lane, origin, span }| {
-            self.opened.lanes[lane].push(Item::new(&origin, Payload::Projected(span))?, wait)
+            self.opened.lanes[lane].push(Item::new(origin, Payload::Projected(span))?, wait)
         };
         spans.into_iter().map(queue).fold(Ok(()), Result::and)
     }

@@ -7,12 +7,15 @@ use opentelemetry_sdk::trace::SpanData;
 use prost::Message;
 
 use crate::error::Result;
+use crate::format::decode::EncodedSpan;
 use crate::format::{MAX_INPUT_BYTES, check_ids, too_large};
 use crate::otlp::{Origin, Span};
 use crate::projection::PackedSpan;
 
 /// What one attribute, event, link or array element takes besides its text.
 const PART_BYTES: usize = 96;
+/// How much larger than its protobuf a usual span's JSON is.
+const JSON_GROWTH: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Item {
@@ -26,6 +29,7 @@ pub(super) enum Payload {
     /// Converted on the encoder's thread, not the application's. Its origin has no scope yet.
     Sdk(SpanData),
     Finished(Span),
+    Encoded(EncodedSpan),
     Deferred(Arc<dyn DeferredSpan>),
     /// Made from events. The options for finished spans do not apply.
     Projected(PackedSpan),
@@ -42,39 +46,31 @@ pub trait DeferredSpan: Send + Sync {
 
 impl Item {
     /// Refuses a span that no destination could take.
-    pub(super) fn new(origin: &Arc<Origin>, span: Payload) -> Result<Self> {
-        let (name, bytes, parts) = match &span {
-            Payload::Sdk(span) => {
-                let (bytes, parts) = sdk_size(span);
-                (&*span.name, bytes, parts)
-            }
-            // Its size in a record is known only once it is unpacked, so the encoder checks that.
-            Payload::Projected(packed) => {
-                let bytes = packed.bytes();
-                return Ok(Self::weighing(origin, span, bytes));
-            }
-            Payload::Deferred(deferred) => {
-                let bytes = deferred.bytes();
-                return Ok(Self::weighing(origin, span, bytes));
-            }
+    pub(super) fn new(origin: Arc<Origin>, span: Payload) -> Result<Self> {
+        let bytes = match &span {
+            Payload::Sdk(span) => weigh(&span.name, sdk_size(span))?,
             Payload::Finished(span) => {
                 check_ids(span)?;
                 let parts = span.attributes.len() + span.events.len() + span.links.len();
-                (&*span.name, span.encoded_len(), parts)
+                weigh(&span.name, (span.encoded_len(), parts))?
             }
+            // The encoder checks the rest, whose size in a record is not known yet.
+            Payload::Encoded(span) => JSON_GROWTH * span.len(),
+            Payload::Deferred(span) => span.bytes(),
+            Payload::Projected(span) => span.bytes(),
         };
-        if bytes > MAX_INPUT_BYTES {
-            return Err(too_large(name));
-        }
-        Ok(Self::weighing(origin, span, bytes + parts * PART_BYTES))
-    }
-
-    fn weighing(origin: &Arc<Origin>, span: Payload, bytes: usize) -> Self {
-        Self {
-            origin: origin.clone(),
+        Ok(Self {
+            origin,
             span,
             weight: size_of::<Self>() + bytes,
-        }
+        })
+    }
+}
+
+fn weigh(name: &str, (bytes, parts): (usize, usize)) -> Result<usize> {
+    match bytes > MAX_INPUT_BYTES {
+        true => Err(too_large(name)),
+        false => Ok(bytes + parts * PART_BYTES),
     }
 }
 

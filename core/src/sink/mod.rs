@@ -8,6 +8,7 @@ mod open;
 mod overrides;
 mod processor;
 mod queue;
+mod request;
 mod running;
 mod worker;
 
@@ -19,11 +20,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use self::item::DeferredSpan;
 use self::item::{Item, Payload};
 pub use self::processor::SinkSpanProcessor;
+pub use self::request::Request;
 use self::running::Running;
 use crate::config::{OpenTelemetryConfig, TraceDestination};
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::{check_unmoved, sibling_settings};
-use crate::otlp::{ExportTraceServiceRequest, Origin, Span, into_spans};
+use crate::otlp::{Origin, Span};
 use crate::process::PerProcess;
 use crate::writer::{DestinationStats, Flush, Since, closed};
 
@@ -83,51 +85,47 @@ impl Sink {
 
     /// Queues the spans of one encoded request, protobuf or OTLP/JSON.
     pub fn write(&self, request: &[u8]) -> Result<()> {
-        self.write_request(crate::decode_request(request)?)
+        self.write_request(Request::from_bytes(request)?)
     }
 
     /// Queues a request's spans. If one is refused, the others are still queued.
-    pub fn write_request(&self, request: ExportTraceServiceRequest) -> Result<()> {
-        into_spans(request)
-            .map(|(origin, span)| self.push(&origin, span))
+    pub fn write_request(&self, request: impl Into<Request>) -> Result<()> {
+        let Request { items, refusals } = request.into();
+        let spans = refusals
+            .into_iter()
+            .map(Err)
+            .chain(items.into_iter().map(Ok));
+        spans
+            .map(|item| self.enqueue(item))
             .fold(Ok(()), Result::and)
     }
 
     /// Queues one span, waiting while the queue is full. A refused span is also counted as lost.
     pub fn push(&self, origin: &Arc<Origin>, span: Span) -> Result<()> {
-        self.enqueue(origin, Payload::Finished(span))
+        self.enqueue(Item::new(origin.clone(), Payload::Finished(span)))
     }
 
-    /// Like [`Self::push`], but leaves the span's conversion to the encoder's thread.
+    /// Like [`Self::push`], but leaves the span's conversion to an encoder's thread.
     pub fn push_deferred(&self, origin: &Arc<Origin>, span: Arc<dyn DeferredSpan>) -> Result<()> {
-        self.enqueue(origin, Payload::Deferred(span))
+        self.enqueue(Item::new(origin.clone(), Payload::Deferred(span)))
     }
 
     /// Like [`Self::push`], but gives the span back rather than wait.
     pub fn try_push(&self, origin: &Arc<Origin>, span: Span) -> Result<Option<Span>> {
         let running = self.running();
-        let item = running.admit(origin, Payload::Finished(span))?;
-        match (running.has_room_for(&item), item) {
-            (
-                false,
-                Item {
-                    span: Payload::Finished(span),
-                    ..
-                },
-            ) => Ok(Some(span)),
-            (_, item) => running.fan_out(item, false).map(|()| None),
+        let item = running.admit(Item::new(origin.clone(), Payload::Finished(span)))?;
+        let is_full = !running.has_room_for(&item);
+        match item.span {
+            Payload::Finished(span) if is_full => Ok(Some(span)),
+            _ => running.fan_out(item, false).map(|()| None),
         }
     }
 
-    /// Queues spans and starts a flush that fails if any was lost from this call on, whatever other
-    /// threads flush meanwhile. It is for exporters and receivers, which answer for one batch.
-    pub fn export(&self, spans: impl IntoIterator<Item = (Arc<Origin>, Span)>) -> Flush {
-        self.export_with(|| {
-            for (origin, span) in spans {
-                // Counted, so the flush reports it.
-                let _ = self.push(&origin, span);
-            }
-        })
+    /// Queues a request and starts a flush that fails if any span was lost from this call on, whatever
+    /// other threads flush meanwhile. It is for exporters and receivers, which answer for one batch.
+    pub fn export(&self, request: Request) -> Flush {
+        // A failure is counted, so the flush reports it.
+        self.export_with(|| drop(self.write_request(request)))
     }
 
     /// Like [`Self::export`], for a caller that queues the spans itself, in `push_spans`.
@@ -201,9 +199,9 @@ impl Sink {
         self.running().opened.paths.clone()
     }
 
-    fn enqueue(&self, origin: &Arc<Origin>, span: Payload) -> Result<()> {
+    fn enqueue(&self, item: Result<Item>) -> Result<()> {
         let running = self.running();
-        running.fan_out(running.admit(origin, span)?, true)
+        running.fan_out(running.admit(item)?, true)
     }
 
     fn begin_flush(&self, since: Since, then_close: bool) -> Flush {

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use opentelemetry::Context;
 use opentelemetry_sdk::Resource;
-use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
+use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{Span, SpanData, SpanProcessor};
 
 use super::Sink;
-use super::item::Payload;
+use super::item::{Item, Payload};
 use crate::otlp::Origin;
-use crate::process::warn;
 use crate::sdk::provider_origin;
 
 /// Hands a provider's spans to a [`Sink`]. It never drops one: when the queue is full, ending a
@@ -38,7 +37,7 @@ impl SpanProcessor for SinkSpanProcessor {
     fn on_end(&self, span: SpanData) {
         if span.span_context.is_sampled() {
             // A failure is counted, and the next flush reports it.
-            let _ = self.sink.enqueue(&self.provider, Payload::Sdk(span));
+            let _ = (self.sink).enqueue(Item::new(self.provider.clone(), Payload::Sdk(span)));
         }
     }
 
@@ -47,12 +46,7 @@ impl SpanProcessor for SinkSpanProcessor {
     }
 
     fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
-        let mut flush = self.sink.start_release();
-        let outcome = flush
-            .wait_timeout(timeout)
-            .ok_or(OTelSdkError::Timeout(timeout))?;
-        // A provider that is dropped shuts down too, and throws the error away.
-        Ok(outcome.inspect_err(|error| warn(error))?)
+        self.sink.start_release().wait_for_sdk(timeout)
     }
 
     fn set_resource(&mut self, resource: &Resource) {

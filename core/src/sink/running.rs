@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::item::{Item, Payload};
+use super::item::Item;
 use super::open::{Opened, open};
 use crate::config::OpenTelemetryConfig;
 use crate::error::{Error, Result};
-use crate::otlp::Origin;
 use crate::process::{self, AtExit, warn};
 use crate::projection::Projector;
 use crate::writer::{Flush, Ledger, Since};
@@ -48,12 +47,9 @@ impl Running {
         running
     }
 
-    /// Checks a span that every destination is to get. A refused one is counted as lost.
-    pub(super) fn admit(&self, origin: &Arc<Origin>, span: Payload) -> Result<Item> {
-        let item = self
-            .failure
-            .clone()
-            .map_or_else(|| Item::new(origin, span), Err);
+    /// Counts a span that is refused, or that has no destination to go to, as lost.
+    pub(super) fn admit(&self, item: Result<Item>) -> Result<Item> {
+        let item = self.failure.clone().map_or(item, Err);
         item.inspect_err(|cause| self.refuse(cause))
     }
 

@@ -101,6 +101,7 @@ impl Worker {
             match item.span {
                 Payload::Sdk(span) => self.converter.convert(&item.origin, span, finished),
                 Payload::Finished(mut span) => finished(&item.origin, &mut span),
+                Payload::Encoded(span) => finished(&item.origin, &mut span.decode()?),
                 Payload::Deferred(span) => finished(&item.origin, &mut span.convert()?),
                 Payload::Projected(span) => {
                     self.unpacker.unpack(span, |span| push(&item.origin, span));

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oneshot::RecvTimeoutError;
+use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 
 use super::Ledger;
 use crate::error::{Error, ErrorKind, Result};
+use crate::process::warn;
 
 /// Which losses a [`Flush`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,18 @@ impl Flush {
             Err(RecvTimeoutError::Timeout) => None,
             _ => Some(self.losses.report()),
         }
+    }
+
+    /// Also warns of a failure, since a dropped provider and the SDK's batch processor both throw
+    /// the result of a shutdown away.
+    pub(crate) fn wait_for_sdk(&mut self, timeout: Duration) -> OTelSdkResult {
+        let Some(outcome) = self.wait_timeout(timeout) else {
+            warn(format_args!(
+                "spans are still on their way after {timeout:?}"
+            ));
+            return Err(OTelSdkError::Timeout(timeout));
+        };
+        Ok(outcome.inspect_err(|error| warn(error))?)
     }
 }
 

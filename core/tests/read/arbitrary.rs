@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use prost::Message;
-use spansink::decode_protobuf_request;
 use spansink::otlp::*;
+use spansink::{Request, decode_request};
 
 use super::{FORMATS, encode, read};
 
@@ -145,10 +145,18 @@ fn changed_protobuf_is_decoded_or_refused_as_by_prost() {
         let rng = &mut Rng::with_seed(seed);
         let mut bytes = request(rng).encode_to_vec();
         for _ in 0..rng.usize(1..3) {
-            let at = rng.usize(..bytes.len());
+            // The first bytes tell protobuf from JSON.
+            let at = rng.usize(4..bytes.len());
             bytes[at] ^= 1 << rng.u8(..7);
         }
-        let ours = decode_protobuf_request(&bytes).map(|request| request.encode_to_vec());
+        let ours = decode_request(&bytes);
+        let sorted = |mut request: Request| (request.spans(), request.take_refusals());
+        assert_eq!(
+            Request::from_bytes(&bytes).ok().map(sorted),
+            ours.clone().ok().map(Request::from).map(sorted),
+            "seed {seed}"
+        );
+        let ours = ours.map(|request| request.encode_to_vec());
         match ExportTraceServiceRequest::decode(&*bytes) {
             Err(error) if error.to_string().contains("UTF-8") => {}
             // Compared as bytes, since NaN differs from itself.

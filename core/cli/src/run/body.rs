@@ -1,11 +1,10 @@
 //! A request's bytes, held to one limit both as sent and as expanded.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use http_body_util::BodyExt;
-use hyper::body::{Body, Incoming};
+use hyper::body::{Body, Bytes, Incoming};
 use spansink::MAX_INPUT_BYTES;
 
 use super::protocol::{Reason, Refusal};
@@ -20,7 +19,7 @@ pub enum Compression {
     Deflate,
 }
 
-pub async fn read(body: &mut Incoming) -> Result<Vec<u8>, Refusal> {
+pub async fn read(body: &mut Incoming) -> Result<Bytes, Refusal> {
     let declared = body.size_hint().lower();
     check_size(declared)?;
     let mut bytes = Vec::with_capacity(declared as usize);
@@ -31,7 +30,7 @@ pub async fn read(body: &mut Incoming) -> Result<Vec<u8>, Refusal> {
             bytes.extend_from_slice(data);
         }
     }
-    Ok(bytes)
+    Ok(bytes.into())
 }
 
 /// Reads on after a refusal. Most clients look for an answer only once they have sent everything,
@@ -62,11 +61,11 @@ impl Compression {
         }
     }
 
-    pub fn expand(self, bytes: &[u8]) -> Result<Cow<'_, [u8]>, Refusal> {
+    pub fn expand(self, bytes: Bytes) -> Result<Bytes, Refusal> {
         match self {
-            Self::Identity => Ok(bytes.into()),
-            Self::Gzip => expand(|| MultiGzDecoder::new(bytes)).map(Cow::from),
-            Self::Deflate => expand(|| ZlibDecoder::new(bytes)).map(Cow::from),
+            Self::Identity => Ok(bytes),
+            Self::Gzip => expand(|| MultiGzDecoder::new(&*bytes)).map(Bytes::from),
+            Self::Deflate => expand(|| ZlibDecoder::new(&*bytes)).map(Bytes::from),
         }
     }
 }

@@ -11,9 +11,8 @@ use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, StatusCode};
 use prost::Message;
 use serde_json::json;
-use spansink::otlp::{
-    ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
-};
+use spansink::Request;
+use spansink::otlp::{ExportTracePartialSuccess, ExportTraceServiceResponse};
 use tonic::Code;
 
 use super::body::{self, Compression};
@@ -107,19 +106,19 @@ impl Protocol {
         })
     }
 
-    pub fn decode(
-        self,
-        body: &[u8],
-        compression: Compression,
-    ) -> Result<ExportTraceServiceRequest, Refusal> {
+    /// The request's own bytes, without framing or compression.
+    pub fn message(self, body: Bytes, compression: Compression) -> Result<Bytes, Refusal> {
         let (message, compression) = match self {
-            Self::Grpc => unframe(body, compression)?,
-            _ => (body, compression),
+            Self::Grpc => unframe(&body, compression)?,
+            _ => (&*body, compression),
         };
-        let message = compression.expand(message)?;
+        compression.expand(body.slice_ref(message))
+    }
+
+    pub fn decode(self, message: &Bytes) -> Result<Request, Refusal> {
         let request = match self {
-            Self::HttpJson => spansink::decode_json_request(&message),
-            _ => spansink::decode_protobuf_request(&message),
+            Self::HttpJson => Request::from_json(message),
+            _ => Request::from_protobuf(message.clone()),
         };
         request.map_err(|error| Reason::Malformed.because(error))
     }

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::anyhow;
 use hyper::Request;
-use hyper::body::Incoming;
+use hyper::body::{Bytes, Incoming};
 use hyper::http::request::Parts;
-use spansink::otlp::{ExportTracePartialSuccess, ExportTraceServiceRequest, into_spans};
+use spansink::otlp::ExportTracePartialSuccess;
 use subtle::ConstantTimeEq;
 
 use super::body;
@@ -96,9 +96,8 @@ impl Receiver {
 
         let receiver = self.clone();
         let submitting = tokio::task::spawn_blocking(move || {
-            let request = protocol.decode(&bytes, compression)?;
-            drop(bytes);
-            receiver.submit(request)
+            let message = protocol.message(bytes, compression)?;
+            receiver.submit(protocol.decode(&message)?, message)
         });
         let panicked = |error| Reason::Malformed.because(error);
         let (submission, partial_success) = submitting.await.map_err(panicked)??;
@@ -131,23 +130,17 @@ impl Receiver {
     /// Queues a request. A bad span does not cost the others, but a request of nothing else is refused.
     fn submit(
         &self,
-        request: ExportTraceServiceRequest,
+        mut request: spansink::Request,
+        message: Bytes,
     ) -> Result<(Submission, Option<ExportTracePartialSuccess>), Refusal> {
-        let mut rejected: Option<ExportTracePartialSuccess> = None;
-        let spans = Vec::from_iter(into_spans(request).filter(|(_, span)| {
-            let Err(error) = spansink::check_ids(span) else {
-                return true;
-            };
-            let rejected = rejected.get_or_insert_with(|| ExportTracePartialSuccess {
-                rejected_spans: 0,
-                error_message: error.to_string(),
-            });
-            rejected.rejected_spans += 1;
-            false
-        }));
+        let refusals = request.take_refusals();
+        let rejected = refusals.first().map(|first| ExportTracePartialSuccess {
+            rejected_spans: refusals.len() as i64,
+            error_message: first.to_string(),
+        });
         match rejected {
-            Some(all) if spans.is_empty() => Err(Reason::Malformed.because(all.error_message)),
-            _ => Ok((self.store.submit(spans), rejected)),
+            Some(all) if request.spans() == 0 => Err(Reason::Malformed.because(all.error_message)),
+            _ => Ok((self.store.submit(request, message), rejected)),
         }
     }
 

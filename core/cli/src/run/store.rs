@@ -5,11 +5,12 @@
 //! since it would repeat the spans in those that do, and never for spans that an endpoint rejected.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use spansink::otlp::{ExportTracePartialSuccess, Origin, Span};
-use spansink::{DestinationStats, Flush, OpenTelemetryConfig, Sink, TraceDestination};
+use hyper::body::Bytes;
+use spansink::otlp::ExportTracePartialSuccess;
+use spansink::{DestinationStats, Flush, OpenTelemetryConfig, Request, Sink, TraceDestination};
 
 pub struct Store {
     /// What an answer waits for: the files, or the endpoints if there is no file.
@@ -20,15 +21,23 @@ pub struct Store {
 }
 
 struct Debts {
-    /// The span count of each request that is yet to be retried, by its fingerprint.
+    /// The span count of each request that is yet to be retried, by its message's fingerprint.
     awaiting_retry: HashMap<u64, u64>,
     /// For each primary destination, the spans of answered requests that it did not take.
     missed: Vec<u64>,
 }
 
+impl Debts {
+    /// The message's fingerprint, if it is a retry. While all is well, nothing is hashed.
+    fn awaited(&self, message: &[u8]) -> Option<u64> {
+        let fingerprint = (!self.awaiting_retry.is_empty()).then(|| fingerprint(message));
+        fingerprint.filter(|fingerprint| self.awaiting_retry.contains_key(fingerprint))
+    }
+}
+
 /// A request whose spans are queued.
 pub struct Submission {
-    fingerprint: u64,
+    message: Bytes,
     spans: u64,
     stats_before: Vec<DestinationStats>,
     flush: Flush,
@@ -67,20 +76,18 @@ impl Store {
     }
 
     /// Blocks while a queue is full.
-    pub fn submit(&self, spans: Vec<(Arc<Origin>, Span)>) -> Submission {
-        let fingerprint = fingerprint(&spans);
-        let is_retry = self.debts().awaiting_retry.contains_key(&fingerprint);
-        let copies = self.copies.as_ref().filter(|_| !is_retry);
-        let copies = copies.map(|sink| (sink, spans.clone()));
+    pub fn submit(&self, request: Request, message: Bytes) -> Submission {
+        let copies = (self.copies.as_ref()).filter(|_| self.debts().awaited(&message).is_none());
+        let copies = copies.map(|sink| (sink, request.clone()));
         let submission = Submission {
-            fingerprint,
-            spans: spans.len() as u64,
+            message,
+            spans: request.spans() as u64,
             stats_before: self.primary.stats(),
-            flush: self.primary.export(spans),
+            flush: self.primary.export(request),
         };
-        if let Some((sink, spans)) = copies {
+        if let Some((sink, request)) = copies {
             // Its losses are read when it closes.
-            drop(sink.export(spans));
+            drop(sink.export(request));
         }
         submission
     }
@@ -92,14 +99,16 @@ impl Store {
         submission: Submission,
     ) -> spansink::Result<Option<ExportTracePartialSuccess>> {
         let Submission {
-            fingerprint,
+            message,
             spans,
             stats_before,
             flush,
         } = submission;
         let failure = flush.await.err().filter(|_| spans > 0);
         let mut debts = self.debts();
-        debts.awaiting_retry.remove(&fingerprint);
+        if let Some(retried) = debts.awaited(&message) {
+            debts.awaiting_retry.remove(&retried);
+        }
         let Some(error) = failure else {
             return Ok(None);
         };
@@ -112,7 +121,7 @@ impl Store {
         // For a file, a few repeated spans are better than losing the rest.
         let is_file = !self.primary.paths().is_empty();
         if !was_rejected && (fewest == spans || (is_file && fewest > 0)) {
-            debts.awaiting_retry.insert(fingerprint, spans);
+            debts.awaiting_retry.insert(fingerprint(&message), spans);
             return Err(error);
         }
         for (total, missed) in debts.missed.iter_mut().zip(missed) {
@@ -161,10 +170,8 @@ fn failed_writes(stats: &DestinationStats) -> u64 {
     stats.lost - stats.revoked
 }
 
-fn fingerprint(spans: &[(Arc<Origin>, Span)]) -> u64 {
+fn fingerprint(message: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for (_, span) in spans {
-        (&span.trace_id, &span.span_id, span.end_time_unix_nano).hash(&mut hasher);
-    }
+    hasher.write(message);
     hasher.finish()
 }

@@ -8,6 +8,7 @@ mod long_string;
 mod member;
 pub(crate) mod mend;
 mod number;
+mod parts;
 mod proto;
 mod signal;
 mod tokens;
@@ -16,8 +17,10 @@ mod wire;
 pub use departure::{Departure, Departures};
 pub(crate) use document::decode as json_document;
 pub use foreign::encoding as foreign_encoding;
-pub(crate) use proto::decode as proto_message;
+pub(crate) use proto::{EncodedSpan, decode as proto_message};
 pub(crate) use wire::FIRST_TAG;
+
+use prost::bytes::Bytes;
 
 use super::{MAX_INPUT_BYTES, MAX_VALUE_DEPTH, plain};
 use crate::otlp::{AnyValue, ExportTraceServiceRequest, Value};
@@ -83,46 +86,48 @@ impl Fault {
 
 /// Decodes one request, as protobuf or as OTLP/JSON according to its content.
 pub fn decode_request(bytes: &[u8]) -> Result<ExportTraceServiceRequest> {
-    if is_bare_protobuf(bytes) || bytes.is_empty() {
-        decode_protobuf_request(bytes)
-    } else {
-        decode_json_request(bytes)
+    match is_protobuf_request(bytes) {
+        true => decode_whole(bytes, || Ok(proto_message(bytes)?.request)),
+        false => decode_json_request(bytes),
     }
 }
 
-/// Decodes one protobuf request, which has no length prefix.
-pub fn decode_protobuf_request(bytes: &[u8]) -> Result<ExportTraceServiceRequest> {
-    decode_whole(bytes, proto_message)
+pub(crate) fn is_protobuf_request(bytes: &[u8]) -> bool {
+    is_bare_protobuf(bytes) || bytes.is_empty()
 }
 
-/// Decodes one OTLP/JSON request.
-pub fn decode_json_request(bytes: &[u8]) -> Result<ExportTraceServiceRequest> {
-    decode_whole(bytes.strip_prefix(BOM).unwrap_or(bytes), |text| {
+pub(crate) fn split_protobuf_request(bytes: &Bytes) -> Result<proto::Split> {
+    decode_whole(bytes, || proto::split(bytes).map_err(|fault| *fault))
+}
+
+pub(crate) fn decode_json_request(bytes: &[u8]) -> Result<ExportTraceServiceRequest> {
+    let text = bytes.strip_prefix(BOM).unwrap_or(bytes);
+    decode_whole(text, || {
         let (decoded, length) = json_document(text);
-        if decoded.is_ok() && !text[length..].trim_ascii().is_empty() {
+        let Decoded { request, flaw, .. } = decoded?;
+        if !text[length..].trim_ascii().is_empty() {
             let message = format!("more follows the request at byte {length}; pass one at a time");
             return Err(Fault::Damaged(message));
         }
-        decoded
+        flaw.map_or(Ok(request), |flaw| Err(Fault::Damaged(flaw)))
     })
 }
 
-fn decode_whole(
-    bytes: &[u8],
-    decode: impl FnOnce(&[u8]) -> Result<Decoded, Fault>,
-) -> Result<ExportTraceServiceRequest> {
-    let cause = if bytes.len() > MAX_INPUT_BYTES {
-        past_limit("it")
-    } else {
-        match decode(bytes) {
-            Ok(Decoded {
-                flaw: Some(flaw), ..
-            }) => flaw,
-            Ok(decoded) => return Ok(decoded.request),
-            Err(fault) => foreign_encoding(bytes).unwrap_or_else(|| fault.into_message()),
-        }
-    };
-    Err(Error::new(ErrorKind::Input, cause).at("not an OTLP trace request"))
+fn decode_whole<T>(bytes: &[u8], decode: impl FnOnce() -> Result<T, Fault>) -> Result<T> {
+    check_request_size(bytes)?;
+    let explain = |fault: Fault| foreign_encoding(bytes).unwrap_or_else(|| fault.into_message());
+    decode().map_err(|fault| not_a_request(explain(fault)))
+}
+
+pub(crate) fn check_request_size(bytes: &[u8]) -> Result<()> {
+    match bytes.len() > MAX_INPUT_BYTES {
+        true => Err(not_a_request(past_limit("it"))),
+        false => Ok(()),
+    }
+}
+
+fn not_a_request(cause: String) -> Error {
+    Error::new(ErrorKind::Input, cause).at("not an OTLP trace request")
 }
 
 pub(crate) fn past_limit(subject: &str) -> String {

@@ -4,11 +4,8 @@ use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len, message};
 
 use super::groups::{Groups, Runs};
+use crate::format::{RESOURCE_SPANS_FIELD, SCOPE_SPANS_FIELD, SPANS_FIELD};
 use crate::otlp::{InstrumentationScope, Resource, ResourceSpans, ScopeSpans, Span};
-
-const RESOURCE_SPANS_FIELD: u32 = 1;
-const SCOPE_SPANS_FIELD: u32 = 2;
-const SPANS_FIELD: u32 = 2;
 
 pub(super) fn span(out: &mut Vec<u8>, span: &Span) {
     message::encode(SPANS_FIELD, span, out);

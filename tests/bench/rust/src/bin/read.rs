@@ -115,7 +115,7 @@ fn beside_serde(workload: Workload) {
             &mut || sample.rate(reader),
             &mut || {
                 sample
-                    .rate(|path| by_line(path, |line| spansink::decode_json_request(line).unwrap()))
+                    .rate(|path| by_line(path, |line| spansink::decode_request(line).unwrap()))
             },
             &mut || sample.rate(|path| by_line(path, |line| serde_json::from_slice(line).unwrap())),
         ],
