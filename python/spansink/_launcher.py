@@ -23,4 +23,4 @@ if names_a_destination() and not _names_a_collector():
         os.environ.setdefault(f"OTEL_{signal}_EXPORTER", "none")
     if os.environ["OTEL_TRACES_EXPORTER"] in ("none", "spansink"):
         for part in ("ATTRIBUTE", "SPAN_EVENT", "SPAN_LINK"):
-            os.environ.setdefault(f"OTEL_{part}_COUNT_LIMIT", "1000000")
+            os.environ.setdefault(f"OTEL_{part}_COUNT_LIMIT", "65536")

@@ -1,16 +1,13 @@
 """NeMo Relay calls subscribers later, from a queue of its own, which a flush has to cover too."""
 
 import atexit
-import json
 import sys
 import threading
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
 from . import _native
-from ._errors import InputError
 
 # How long a wait without a timeout bears a queue that stands still, perhaps because of the caller.
 _STALL_SECONDS = 30.0
@@ -18,22 +15,6 @@ _MARKER_OBSERVERS = ("subscriber", "event_metadata_injector", "mark_sanitize_gua
 
 #: When a sink last took an event; infinite while one is taking it, which may wait for a full queue.
 last_progress = 0.0
-
-
-def as_json(event: Any) -> str | bytes:
-    """The JSON text of an event object, a mapping or text."""
-    if isinstance(event, str | bytes):
-        return event
-    try:
-        if hasattr(event, "to_json"):
-            return str(event.to_json())
-        return json.dumps(event, default=_plain)
-    except Exception as error:  # noqa: BLE001
-        raise InputError(f"the event cannot be written as JSON: {error}") from None
-
-
-def _plain(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def is_loaded() -> bool:

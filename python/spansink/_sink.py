@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import _endings, _native, _process, _relay, _workers
 from ._config import OpenTelemetryConfig
 from ._errors import InputError, LostError
+from ._events import as_json
 from ._records import DestinationStats
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Sink:
             _endings.watch_sigterm()
         _relay.last_progress = math.inf
         try:
-            self._sink.emit(_relay.as_json(event))
+            self._sink.emit(as_json(event))
             self._settle_in_child()
         except InputError as error:
             # Relay only prints what a subscriber raises.

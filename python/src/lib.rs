@@ -7,6 +7,12 @@ mod read;
 mod sdk;
 mod sink;
 mod text;
+mod wait;
+
+/// A span is many small allocations that another thread frees, at which the C library is slower.
+/// It holds its locks across a fork, so a child can go on allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {

@@ -4,12 +4,10 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use pyo3::exceptions::PyTimeoutError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
-use spansink::{Error, ErrorKind, Flush};
+use spansink::{Error, ErrorKind};
 
 use crate::config::Config;
 use crate::ending::interpreter::CallingPython;
@@ -17,9 +15,7 @@ use crate::ending::open_sinks;
 use crate::error::raise;
 use crate::sdk::{self, Origins};
 use crate::text::utf8;
-
-/// How long a wait may keep Python from handling a signal.
-pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+use crate::wait::wait;
 
 type Stats = (String, u64, u64, u64, Option<String>);
 
@@ -169,25 +165,4 @@ fn bytes_of<'a>(data: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, [u8]>> {
         Cow::Borrowed(text) => text.as_bytes().into(),
         Cow::Owned(text) => text.into_bytes().into(),
     })
-}
-
-fn wait(py: Python<'_>, mut flush: Flush, timeout_millis: Option<f64>) -> PyResult<()> {
-    let started = Instant::now();
-    let timeout = timeout_millis
-        .and_then(|millis| Duration::try_from_secs_f64(millis.max(0.0) / 1000.0).ok())
-        .unwrap_or(Duration::MAX);
-    loop {
-        let turn = timeout
-            .saturating_sub(started.elapsed())
-            .min(SIGNAL_INTERVAL);
-        let waiting = &mut flush;
-        if let Some(outcome) = py.detach(move || waiting.wait_timeout(turn)) {
-            return outcome.map_err(raise);
-        }
-        py.check_signals()?;
-        if started.elapsed() >= timeout {
-            let message = format!("spans are still on their way after {timeout:?}");
-            return Err(PyTimeoutError::new_err(message));
-        }
-    }
 }

@@ -46,13 +46,21 @@ fn by_way_of_utf32(text: &Bound<'_, PyString>, length: usize) -> PyResult<Option
         }
         wide.set_len(length);
     }
-    if !simdutf::validate_utf32(&wide) {
+    // Two steps are faster than one here, and the first finds any surrogate.
+    let mut units = Vec::<u16>::with_capacity(2 * length);
+    // SAFETY: a character has at most two units, and the count is of those written, or 0.
+    unsafe {
+        let count = simdutf::convert_utf32_to_utf16(wide.as_ptr(), length, units.as_mut_ptr());
+        units.set_len(count);
+    }
+    if units.is_empty() {
         return Ok(None);
     }
-    let mut bytes = Vec::with_capacity(simdutf::utf8_length_from_utf32(&wide));
+    let mut bytes = Vec::with_capacity(simdutf::utf8_length_from_utf16(&units));
     // SAFETY: the input is valid, so the output is UTF-8 of the length that has been reserved.
     unsafe {
-        let size = simdutf::convert_valid_utf32_to_utf8(wide.as_ptr(), length, bytes.as_mut_ptr());
+        let size =
+            simdutf::convert_valid_utf16_to_utf8(units.as_ptr(), units.len(), bytes.as_mut_ptr());
         bytes.set_len(size);
         Ok(Some(String::from_utf8_unchecked(bytes)))
     }
@@ -62,16 +70,26 @@ pub fn python_str<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny
     if !WORTH_A_DETOUR.contains(&text.len()) || text.is_ascii() {
         return Ok(PyString::new(py, text).into_any());
     }
-    let mut units = Vec::<u16>::with_capacity(text.len());
+    let (source, size) = (text.as_ptr(), text.len());
+    let mut buffer = Vec::<u32>::with_capacity(size);
+    let (buffer, errors) = (buffer.as_mut_ptr(), std::ptr::null());
     // With the order given, a leading U+FEFF stays part of the text.
-    let mut little_endian = -1;
-    // SAFETY: valid UTF-8 has no fewer bytes than its UTF-16 has units. CPython reads only those
-    // that were written, and returns a new reference or null.
+    let order = &mut if cfg!(target_endian = "big") { 1 } else { -1 };
+    // SAFETY: valid UTF-8 has no fewer bytes than its UTF-16 or UTF-32 has units. CPython reads
+    // only those that were written, and returns a new reference or null.
     unsafe {
-        let count =
-            simdutf::convert_valid_utf8_to_utf16le(text.as_ptr(), text.len(), units.as_mut_ptr());
-        let (bytes, size) = (units.as_ptr().cast(), (2 * count) as _);
-        let decoded = ffi::PyUnicode_DecodeUTF16(bytes, size, std::ptr::null(), &mut little_endian);
+        // CPython's UTF-16 decoder is the faster, except on characters from U+8000 up.
+        let decoded = if is_mostly_east_asian(text) {
+            let count = simdutf::convert_valid_utf8_to_utf32(source, size, buffer);
+            ffi::PyUnicode_DecodeUTF32(buffer.cast(), (4 * count) as _, errors, order)
+        } else {
+            let count = simdutf::convert_valid_utf8_to_utf16(source, size, buffer.cast());
+            ffi::PyUnicode_DecodeUTF16(buffer.cast(), (2 * count) as _, errors, order)
+        };
         Bound::from_owned_ptr_or_err(py, decoded)
     }
+}
+
+fn is_mostly_east_asian(text: &str) -> bool {
+    simdutf::count_utf8(text.as_bytes()) * 2 < text.len()
 }

@@ -14,7 +14,7 @@ use spansink::read::{Item, Query, Reader};
 pub use self::span::Span;
 use crate::error::raise;
 use crate::sdk::Values;
-use crate::sink::SIGNAL_INTERVAL;
+use crate::wait::SIGNAL_INTERVAL;
 
 #[pyclass(frozen, module = "spansink._native")]
 pub struct Run(Arc<spansink::Run>);
