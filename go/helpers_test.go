@@ -134,7 +134,7 @@ func inChild(t *testing.T, work func(directory string)) string {
 		select {}
 	}
 	directory := t.TempDir()
-	child := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+	child := exec.Command(must(os.Executable()), "-test.timeout=2m", "-test.run=^"+t.Name()+"$")
 	child.Env = append(os.Environ(), variable+"="+directory)
 	output, _ := child.CombinedOutput()
 	if !strings.Contains(string(output), finished) {

@@ -97,18 +97,20 @@ func TestFlushAndShutdownReportAnEarlierFailure(t *testing.T) {
 }
 
 func TestAFlushThatTimesOutLeavesItsLossForTheNext(t *testing.T) {
-	answer := make(chan struct{})
+	asked, answer := make(chan struct{}), make(chan struct{})
 	collector := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+		close(asked)
 		<-answer
 		response.WriteHeader(http.StatusBadRequest)
 	}))
 	defer collector.Close()
-	sink := open(t, spansink.Config{Endpoint: collector.URL, Timeout: time.Minute})
+	sink := open(t, spansink.Config{Endpoint: collector.URL, Timeout: time.Minute, ScheduledDelay: time.Hour})
 	end(providerOf(sink.SpanProcessor()), "refused")
 	brief, cancel := context.WithTimeout(background, 20*time.Millisecond)
 	defer cancel()
 	fails(t, sink.Flush(brief), context.DeadlineExceeded)
 
+	<-asked // So the abandoned flush has begun.
 	close(answer)
 	// Returns only once the abandoned flush has met the loss.
 	fails(t, sink.SpanProcessor().Shutdown(background), spansink.ErrLost)

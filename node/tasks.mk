@@ -28,7 +28,7 @@ lint-node: $(NODE_MODULES)
 
 check-node: node-develop
 	node node/scripts/option-types.js | diff -u node/types/options.d.ts -
-	node --test --test-reporter=spec node/tests/*.test.js
+	node --test --test-timeout=600000 --test-reporter=spec node/tests/*.test.js
 
 test-install-node: $(NODE_MODULES)
 	node --test --test-reporter=spec node/tests/install.js
