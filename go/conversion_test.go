@@ -1,16 +1,20 @@
 package spansink_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/sdk/instrumentation"
+	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
@@ -31,7 +35,7 @@ func (c *officialClient) UploadTraces(_ context.Context, groups []*tracepb.Resou
 }
 
 func randomValue(random *rand.Rand, depth int) attribute.Value {
-	switch random.IntN(9 - 2*min(depth/3, 1)) {
+	switch random.IntN(12 - 2*min(depth/3, 1)) {
 	case 0:
 		return attribute.Value{}
 	case 1:
@@ -45,8 +49,14 @@ func randomValue(random *rand.Rand, depth int) attribute.Value {
 	case 5:
 		return attribute.ByteSliceValue(fmt.Appendf(nil, "%.*s", random.IntN(3), "\xff\x00"))
 	case 6:
-		return attribute.Int64SliceValue(make([]int64, random.IntN(3)))
+		return attribute.Int64SliceValue([]int64{random.Int64(), -1}[random.IntN(3):])
 	case 7:
+		return attribute.BoolSliceValue([]bool{true, false}[random.IntN(3):])
+	case 8:
+		return attribute.Float64SliceValue([]float64{random.Float64(), 0}[random.IntN(3):])
+	case 9:
+		return attribute.StringSliceValue([]string{"東京", ""}[random.IntN(3):])
+	case 10:
 		return attribute.SliceValue(randomValue(random, depth+1), randomValue(random, depth+1))
 	}
 	return attribute.MapValue(randomAttributes(random, depth+1)...)
@@ -59,26 +69,85 @@ func randomAttributes(random *rand.Rand, depth int) (list []attribute.KeyValue) 
 	return list
 }
 
+func pick[T any](random *rand.Rand, choices ...T) T {
+	return choices[random.IntN(len(choices))]
+}
+
+func randomContext(random *rand.Rand, id int) trace.SpanContext {
+	return trace.NewSpanContext(trace.SpanContextConfig{
+		TraceID:    trace.TraceID{1, byte(random.Uint32())},
+		SpanID:     trace.SpanID{byte(id), byte(id >> 8)},
+		TraceFlags: trace.TraceFlags(random.Uint32()),
+		TraceState: must(trace.ParseTraceState(pick(random, "", "a=1,b=2"))),
+		Remote:     pick(random, false, true),
+	})
+}
+
+func randomSpan(random *rand.Rand, id int, resources []*resource.Resource) tracetest.SpanStub {
+	at := func() time.Time { return time.Unix(0, pick(random, -5, 0, random.Int64())) }
+	dropped := func() int { return pick(random, 0, random.IntN(999), math.MaxInt) }
+	span := tracetest.SpanStub{
+		Name:              fmt.Sprint(id),
+		SpanContext:       randomContext(random, id),
+		Parent:            randomContext(random, random.IntN(3)),
+		SpanKind:          trace.SpanKind(random.IntN(6)),
+		StartTime:         at(),
+		EndTime:           at(),
+		Attributes:        randomAttributes(random, 0),
+		Status:            sdktrace.Status{Code: codes.Code(random.IntN(3)), Description: pick(random, "", "why")},
+		DroppedAttributes: dropped(),
+		DroppedEvents:     dropped(),
+		DroppedLinks:      dropped(),
+		Resource:          pick(random, resources...),
+		InstrumentationScope: pick(random,
+			instrumentation.Scope{},
+			instrumentation.Scope{Name: "bare"},
+			instrumentation.Scope{Name: "lib", Version: "2", SchemaURL: "schema", Attributes: attribute.NewSet(attribute.Int("a", 1))},
+		),
+	}
+	for range random.IntN(3) {
+		span.Events = append(span.Events, sdktrace.Event{
+			Name: pick(random, "", "event"), Time: at(), Attributes: randomAttributes(random, 0), DroppedAttributeCount: dropped(),
+		})
+		span.Links = append(span.Links, sdktrace.Link{
+			SpanContext: randomContext(random, random.IntN(3)), Attributes: randomAttributes(random, 0), DroppedAttributeCount: dropped(),
+		})
+	}
+	return span
+}
+
+// byName gives each span a request of its own, since how spans are grouped means nothing.
+func byName(data *tracepb.TracesData) map[string]*tracepb.ResourceSpans {
+	spans := map[string]*tracepb.ResourceSpans{}
+	for _, outer := range data.ResourceSpans {
+		for _, inner := range outer.ScopeSpans {
+			for _, span := range inner.Spans {
+				alone := &tracepb.ScopeSpans{Scope: inner.Scope, SchemaUrl: inner.SchemaUrl, Spans: []*tracepb.Span{span}}
+				spans[span.Name] = &tracepb.ResourceSpans{Resource: outer.Resource, SchemaUrl: outer.SchemaUrl, ScopeSpans: []*tracepb.ScopeSpans{alone}}
+			}
+		}
+	}
+	return spans
+}
+
 func TestTheFileHoldsExactlyTheOfficialConversion(t *testing.T) {
-	random, recorder := rand.New(rand.NewPCG(1, 1)), tracetest.NewSpanRecorder()
-	tracer := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).
-		Tracer("lib", trace.WithSchemaURL("schema"), trace.WithInstrumentationAttributes(attribute.Int("a", 1)))
-	parent, root := tracer.Start(background, "root")
-	for _, name := range numbers(400) {
-		_, span := tracer.Start(parent, name, trace.WithAttributes(randomAttributes(random, 0)...))
-		span.AddEvent(name, trace.WithAttributes(randomAttributes(random, 0)...))
-		span.AddLink(trace.Link{SpanContext: root.SpanContext(), Attributes: randomAttributes(random, 0)})
-		span.SetStatus(codes.Code(random.IntN(3)), name)
-		span.End()
+	random := rand.New(rand.NewPCG(1, 1))
+	resources := []*resource.Resource{nil, resource.Default(), resource.NewWithAttributes("schema", attribute.Bool("a", true))}
+	var spans tracetest.SpanStubs
+	for id := range 1000 {
+		spans = append(spans, randomSpan(random, 1+id, resources))
 	}
 	var official officialClient
-	ok(t, otlptrace.NewUnstarted(&official).ExportSpans(background, recorder.Ended()))
+	ok(t, otlptrace.NewUnstarted(&official).ExportSpans(background, spans.Snapshots()))
 
-	sink := open(t, spansink.Config{Format: spansink.FormatProto, ScheduledDelay: math.MaxInt64})
-	ok(t, sink.SpanExporter().ExportSpans(background, recorder.Ended()))
+	sink := open(t, spansink.Config{Format: spansink.FormatProto})
+	ok(t, sink.SpanExporter().ExportSpans(background, spans.Snapshots()))
 	var written tracepb.TracesData
-	ok(t, proto.Unmarshal(frames(sink.Paths()[0])[0], &written))
-	if !proto.Equal(&written, &official.data) {
-		t.Fatalf("got %.2000v\nwant %.2000v", &written, &official.data)
+	ok(t, proto.Unmarshal(bytes.Join(frames(sink.Paths()[0]), nil), &written))
+	got, want := byName(&written), byName(&official.data)
+	for _, span := range spans {
+		if got[span.Name] == nil || !proto.Equal(got[span.Name], want[span.Name]) {
+			t.Fatalf("got %.2000v\nwant %.2000v", got[span.Name], want[span.Name])
+		}
 	}
 }

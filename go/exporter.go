@@ -4,6 +4,7 @@ package spansink
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -57,8 +58,29 @@ func (e *SpanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnl
 			native.countLost(len(spans), closed.message)
 			return closed
 		}
-		return native.send(spans, native.export)
+		return export(native, spans)
 	}).wait(ctx)
+}
+
+// export hands a large batch over in parts, so that the library writes one while the next is encoded.
+func export(sink *nativeSink, spans []sdktrace.ReadOnlySpan) error {
+	request, before := spareRequests.Get().(*request), sink.stats()
+	defer spareRequests.Put(request)
+	for _, span := range spans {
+		if span != nil {
+			request.add(span, sink)
+		}
+	}
+	if err := request.send(sink, sink.export); err != nil {
+		return err
+	}
+	// The last part waited for the others, but answered only for itself.
+	for index, stats := range sink.stats() {
+		if lost := stats.Lost - before[index].Lost; lost > 0 {
+			return &failure{ErrLost, fmt.Sprintf("spans lost for %q: %d (its first loss: %s)", stats.Destination, lost, stats.FirstCause)}
+		}
+	}
+	return nil
 }
 
 // Shutdown waits for the exports under way. It returns [ErrLost] if any span was ever lost.

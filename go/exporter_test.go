@@ -7,7 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"local/spansink"
 )
@@ -43,6 +45,16 @@ func TestACancelledExportIsStillWritten(t *testing.T) {
 	ok(t, exporter.ExportSpans(background, nil))
 	ok(t, exporter.Shutdown(background))
 	holds(t, sink.Paths()[0], "a", "b")
+}
+
+func TestASpanPastTheLimitFailsItsExportAndCostsNoOther(t *testing.T) {
+	sink := open(t, spansink.Config{})
+	spans := tracetest.SpanStubsFromReadOnlySpans(ended("first", "huge", "last"))
+	spans[1].Attributes = []attribute.KeyValue{attribute.String("text", string(make([]byte, 256<<20)))}
+	spans[0].Resource = spans[1].Resource
+	fails(t, sink.SpanExporter().ExportSpans(background, spans.Snapshots()), spansink.ErrLost, "huge", "256 MiB")
+	fails(t, sink.Flush(background), spansink.ErrLost, "1 span lost")
+	holds(t, sink.Paths()[0], "first", "last")
 }
 
 func TestShutdownRacingExportsKeepsAllThatSucceeded(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 // A call that waits in C takes a thread, and Go ends a program that has 10,000.
 const mostThreads = 64
 
+// threads holds an item for each call under way.
+type threads chan struct{}
+
 var errorKinds = map[C.spansink_code]error{
 	C.SPANSINK_ERROR_CONFIG:   ErrConfig,
 	C.SPANSINK_ERROR_INPUT:    ErrInput,
@@ -55,8 +58,9 @@ func address(data []byte) unsafe.Pointer {
 // nativeSink owns a handle of the library. The handle is freed only once nothing can reach it,
 // so no call can race with that, and none needs a lock.
 type nativeSink struct {
-	handle  *C.spansink_sink
-	threads chan struct{}
+	handle *C.spansink_sink
+	// Apart, so that waiting for the disk never holds up queueing.
+	queueing, flushing threads
 }
 
 func openNative(text string, open func(*C.char, **C.spansink_sink) *C.spansink_error) (*nativeSink, error) {
@@ -64,7 +68,7 @@ func openNative(text string, open func(*C.char, **C.spansink_sink) *C.spansink_e
 	if err := withText(text, func(text *C.char) *C.spansink_error { return open(text, &handle) }); err != nil {
 		return nil, err
 	}
-	sink := &nativeSink{handle, make(chan struct{}, mostThreads)}
+	sink := &nativeSink{handle, make(threads, mostThreads), make(threads, mostThreads)}
 	// Freeing may wait for the disk, which a cleanup must not.
 	runtime.AddCleanup(sink, func(handle *C.spansink_sink) { go C.spansink_free(handle) }, handle)
 	return sink, nil
@@ -89,34 +93,34 @@ func (s *nativeSink) result(err *C.spansink_error) error {
 }
 
 // blocking makes a call that may wait for the disk.
-func (s *nativeSink) blocking(call func() *C.spansink_error) error {
-	s.threads <- struct{}{}
-	defer func() { <-s.threads }()
+func (s *nativeSink) blocking(taken threads, call func() *C.spansink_error) error {
+	taken <- struct{}{}
+	defer func() { <-taken }()
 	return s.result(call())
 }
 
 func (s *nativeSink) write(request []byte) error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_write(s.handle, address(request), C.size_t(len(request))) })
+	return s.blocking(s.queueing, func() *C.spansink_error { return C.spansink_write(s.handle, address(request), C.size_t(len(request))) })
 }
 
 func (s *nativeSink) export(request []byte) error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_export(s.handle, address(request), C.size_t(len(request))) })
+	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_export(s.handle, address(request), C.size_t(len(request))) })
 }
 
 func (s *nativeSink) emit(event []byte) error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_emit(s.handle, address(event), C.size_t(len(event))) })
+	return s.blocking(s.queueing, func() *C.spansink_error { return C.spansink_emit(s.handle, address(event), C.size_t(len(event))) })
 }
 
 func (s *nativeSink) flush() error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_flush(s.handle) })
+	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_flush(s.handle) })
 }
 
 func (s *nativeSink) finalFlush() error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_final_flush(s.handle) })
+	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_final_flush(s.handle) })
 }
 
 func (s *nativeSink) close() error {
-	return s.blocking(func() *C.spansink_error { return C.spansink_close(s.handle) })
+	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_close(s.handle) })
 }
 
 func (s *nativeSink) countLost(spans int, cause string) {

@@ -225,15 +225,18 @@ func nested(levels int) attribute.KeyValue {
 	return attribute.KeyValue{Key: "deep", Value: value}
 }
 
-func TestOneBadSpanNeverCostsItsBatch(t *testing.T) {
+func TestNoDepthCostsASpan(t *testing.T) {
 	sink := open(t, spansink.Config{})
 	limits := sdktrace.NewSpanLimits()
 	limits.AttributeValueDepthLimit = -1
 	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(sink.SpanProcessor()), sdktrace.WithRawSpanLimits(limits))
-	end(provider, "first")
 	end(provider, "bottomless", nested(300))
-	end(provider, "deep", nested(100))
-	end(provider, "last")
-	fails(t, sink.Flush(background), spansink.ErrLost, "1 span lost", "bottomless")
-	holds(t, sink.Paths()[0], "first", "deep", "last")
+	ok(t, sink.Flush(background))
+	value, levels := read(t, sink.Paths()[0])[0].Attributes["deep"], 0
+	for ; reflect.TypeOf(value).Kind() == reflect.Slice; levels++ {
+		value = value.([]any)[0]
+	}
+	if text := value.(string); levels != 24 || strings.Count(text, "[") != 300-24 || !strings.Contains(text, "core") {
+		t.Fatalf("%d levels, then %s", levels, text)
+	}
 }

@@ -63,7 +63,7 @@ func newSink(native *nativeSink, err error) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sink{native: native, ended: newBatcher(native)}, nil
+	return &Sink{native: native, ended: &batcher{sink: native}}, nil
 }
 
 // Write queues the spans of one OTLP ExportTraceServiceRequest, given as protobuf or as OTLP/JSON.

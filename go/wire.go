@@ -4,126 +4,183 @@ package spansink
 
 import (
 	"math"
+	"time"
 
-	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/sdk/instrumentation"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 )
 
-// wire encodes a request, and takes it apart in doing so. Attributes are nearly all of its bytes,
-// and the protobuf package would walk them twice and check their text once more, so they are
-// written here. It writes every other field. The numbers are those of OTLP's .proto files.
-type wire struct {
-	bytes []byte
-	err   error
-	// The SDK's conversion turns a string with invalid UTF-8, such as one cut in mid-character,
-	// into bytes. It goes back to being text here, which the library mends as in other languages.
-	wasText func([]byte) bool
+const (
+	lengthBytes = 5
+	// Within what the library decodes. It turns what is deeper than 24 levels into text itself.
+	maxDepth = 128
+)
+
+// wire is the SDK's values as protobuf, with the field numbers of OTLP's .proto files. A test holds
+// it to otlptrace's conversion, which alone takes longer than writing a span may: it allocates
+// thrice for each attribute and checks all text. Here the library mends invalid UTF-8.
+type wire []byte
+
+func (w *wire) span(span sdktrace.ReadOnlySpan) {
+	parent := span.Parent()
+	w.context(span.SpanContext(), 16, parent.IsRemote())
+	if id := parent.SpanID(); id.IsValid() {
+		w.bytes(4, id[:])
+	}
+	w.text(5, span.Name())
+	w.number(6, int64(span.SpanKind()))
+	w.time(7, span.StartTime())
+	w.time(8, span.EndTime())
+	w.attributes(9, span.Attributes(), 0)
+	w.count(10, span.DroppedAttributes())
+	for _, event := range span.Events() {
+		at := w.open(11)
+		w.time(1, event.Time)
+		w.text(2, event.Name)
+		w.attributes(3, event.Attributes, 0)
+		w.count(4, event.DroppedAttributeCount)
+		w.close(at)
+	}
+	w.count(12, span.DroppedEvents())
+	for _, link := range span.Links() {
+		at := w.open(13)
+		w.context(link.SpanContext, 6, link.SpanContext.IsRemote())
+		w.attributes(4, link.Attributes, 0)
+		w.count(5, link.DroppedAttributeCount)
+		w.close(at)
+	}
+	w.count(14, span.DroppedLinks())
+	w.status(span.Status())
 }
 
-func (w *wire) request(groups []*tracepb.ResourceSpans) {
-	for _, group := range groups {
-		w.nested(1, func() {
-			if resource := take(&group.Resource); resource != nil {
-				w.withAttributes(1, resource, 1, take(&resource.Attributes))
-			}
-			for _, scope := range take(&group.ScopeSpans) {
-				w.nested(2, func() { w.scopeSpans(scope) })
-			}
-			w.rest(group)
-		})
+func (w *wire) scope(scope instrumentation.Scope) {
+	w.text(1, scope.Name)
+	w.text(2, scope.Version)
+	w.attributes(3, scope.Attributes.ToSlice(), 0)
+}
+
+// context writes what a span and a link have in common.
+func (w *wire) context(context trace.SpanContext, flagsField protowire.Number, isRemote bool) {
+	traceID, spanID := context.TraceID(), context.SpanID()
+	w.bytes(1, traceID[:])
+	w.bytes(2, spanID[:])
+	w.text(3, context.TraceState().String())
+	flags := tracepb.SpanFlags(context.TraceFlags()) | tracepb.SpanFlags_SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK
+	if isRemote {
+		flags |= tracepb.SpanFlags_SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+	}
+	*w = protowire.AppendFixed32(w.tag(flagsField, protowire.Fixed32Type), uint32(flags))
+}
+
+func (w *wire) status(status sdktrace.Status) {
+	at := w.open(15)
+	w.text(2, status.Description)
+	switch status.Code {
+	case codes.Ok:
+		w.number(3, int64(tracepb.Status_STATUS_CODE_OK))
+	case codes.Error:
+		w.number(3, int64(tracepb.Status_STATUS_CODE_ERROR))
+	}
+	w.close(at)
+}
+
+func (w *wire) attributes(field protowire.Number, list []attribute.KeyValue, depth int) {
+	for index := range list {
+		at := w.open(field)
+		w.text(1, string(list[index].Key))
+		w.value(2, &list[index].Value, depth)
+		w.close(at)
 	}
 }
 
-func (w *wire) scopeSpans(group *tracepb.ScopeSpans) {
-	if scope := take(&group.Scope); scope != nil {
-		w.withAttributes(1, scope, 3, take(&scope.Attributes))
+func (w *wire) value(field protowire.Number, value *attribute.Value, depth int) {
+	at := w.open(field)
+	switch kind := value.Type(); {
+	case kind == attribute.STRING:
+		w.text(1, value.AsString())
+	case kind == attribute.BOOL:
+		w.number(2, int64(protowire.EncodeBool(value.AsBool())))
+	case kind == attribute.INT64:
+		w.number(3, value.AsInt64())
+	case kind == attribute.FLOAT64:
+		w.fixed64(4, math.Float64bits(value.AsFloat64()))
+	case kind == attribute.BYTESLICE:
+		w.bytes(7, value.AsByteSlice())
+	case kind == attribute.STRINGSLICE:
+		array(w, value.AsStringSlice(), attribute.StringValue, depth)
+	case kind == attribute.BOOLSLICE:
+		array(w, value.AsBoolSlice(), attribute.BoolValue, depth)
+	case kind == attribute.INT64SLICE:
+		array(w, value.AsInt64Slice(), attribute.Int64Value, depth)
+	case kind == attribute.FLOAT64SLICE:
+		array(w, value.AsFloat64Slice(), attribute.Float64Value, depth)
+	case kind == attribute.SLICE && depth < maxDepth:
+		array(w, value.AsSlice(), func(item attribute.Value) attribute.Value { return item }, depth)
+	case kind == attribute.MAP && depth < maxDepth:
+		at := w.open(6)
+		w.attributes(1, value.AsMap(), depth+1)
+		w.close(at)
+	case kind != attribute.EMPTY:
+		// Too deep, or a kind that a later SDK has added.
+		w.text(1, value.String())
 	}
-	for _, span := range take(&group.Spans) {
-		w.nested(2, func() {
-			w.attributes(9, take(&span.Attributes))
-			for _, event := range take(&span.Events) {
-				w.withAttributes(11, event, 3, take(&event.Attributes))
-			}
-			for _, link := range take(&span.Links) {
-				w.withAttributes(13, link, 4, take(&link.Attributes))
-			}
-			w.rest(span)
-		})
-	}
-	w.rest(group)
+	w.close(at)
 }
 
-func (w *wire) withAttributes(field protowire.Number, rest proto.Message, listField protowire.Number, list []*commonpb.KeyValue) {
-	w.nested(field, func() {
-		w.attributes(listField, list)
-		w.rest(rest)
-	})
-}
-
-func (w *wire) attributes(field protowire.Number, list []*commonpb.KeyValue) {
-	for _, item := range list {
-		w.nested(field, func() {
-			w.bytes = protowire.AppendString(w.tag(1, protowire.BytesType), item.Key)
-			w.nested(2, func() { w.value(item.Value) })
-		})
+func array[T any](w *wire, items []T, valueOf func(T) attribute.Value, depth int) {
+	at := w.open(5)
+	var value attribute.Value
+	for _, item := range items {
+		value = valueOf(item)
+		w.value(1, &value, depth+1)
 	}
+	w.close(at)
 }
 
-func (w *wire) value(value *commonpb.AnyValue) {
-	switch held := value.Value.(type) {
-	case *commonpb.AnyValue_StringValue:
-		w.bytes = protowire.AppendString(w.tag(1, protowire.BytesType), held.StringValue)
-	case *commonpb.AnyValue_BoolValue:
-		w.bytes = protowire.AppendVarint(w.tag(2, protowire.VarintType), protowire.EncodeBool(held.BoolValue))
-	case *commonpb.AnyValue_IntValue:
-		w.bytes = protowire.AppendVarint(w.tag(3, protowire.VarintType), uint64(held.IntValue))
-	case *commonpb.AnyValue_DoubleValue:
-		w.bytes = protowire.AppendFixed64(w.tag(4, protowire.Fixed64Type), math.Float64bits(held.DoubleValue))
-	case *commonpb.AnyValue_ArrayValue:
-		w.nested(5, func() {
-			for _, item := range held.ArrayValue.Values {
-				w.nested(1, func() { w.value(item) })
-			}
-		})
-	case *commonpb.AnyValue_KvlistValue:
-		w.nested(6, func() { w.attributes(1, held.KvlistValue.Values) })
-	case *commonpb.AnyValue_BytesValue:
-		if w.wasText(held.BytesValue) {
-			w.bytes = protowire.AppendBytes(w.tag(1, protowire.BytesType), held.BytesValue)
-		} else {
-			w.rest(value)
-		}
-	default:
-		w.rest(value)
+// open starts a message before its length is known: a varint may be padded to a fixed width.
+func (w *wire) open(field protowire.Number) (at int) {
+	*w = append(w.tag(field, protowire.BytesType), 0, 0, 0, 0, 0)
+	return len(*w)
+}
+
+func (w wire) close(at int) {
+	length := len(w) - at
+	*(*[lengthBytes]byte)(w[at-lengthBytes:]) = [...]byte{
+		byte(length) | 0x80, byte(length>>7) | 0x80, byte(length>>14) | 0x80, byte(length>>21) | 0x80, byte(length >> 28),
 	}
 }
 
-// nested writes a message before its length is known: a varint may be padded to a fixed width.
-func (w *wire) nested(field protowire.Number, write func()) {
-	w.bytes = append(w.tag(field, protowire.BytesType), 0x80, 0x80, 0x80, 0x80, 0)
-	start := len(w.bytes)
-	write()
-	for at, length := start-5, len(w.bytes)-start; length > 0; at, length = at+1, length>>7 {
-		w.bytes[at] |= byte(length & 0x7f)
+func (w *wire) text(field protowire.Number, text string) {
+	*w = protowire.AppendString(w.tag(field, protowire.BytesType), text)
+}
+
+func (w *wire) bytes(field protowire.Number, bytes []byte) {
+	*w = protowire.AppendBytes(w.tag(field, protowire.BytesType), bytes)
+}
+
+func (w *wire) number(field protowire.Number, number int64) {
+	*w = protowire.AppendVarint(w.tag(field, protowire.VarintType), uint64(number))
+}
+
+func (w *wire) count(field protowire.Number, count int) {
+	if count > 0 {
+		w.number(field, min(int64(count), math.MaxUint32))
 	}
 }
 
-func (w *wire) tag(field protowire.Number, kind protowire.Type) []byte {
-	return protowire.AppendTag(w.bytes, field, kind)
+func (w *wire) time(field protowire.Number, at time.Time) {
+	w.fixed64(field, uint64(max(0, at.UnixNano())))
 }
 
-// rest writes whatever was not taken out of a message.
-func (w *wire) rest(message proto.Message) {
-	if bytes, err := (proto.MarshalOptions{}).MarshalAppend(w.bytes, message); err != nil {
-		w.err = err
-	} else {
-		w.bytes = bytes
-	}
+func (w *wire) fixed64(field protowire.Number, bits uint64) {
+	*w = protowire.AppendFixed64(w.tag(field, protowire.Fixed64Type), bits)
 }
 
-func take[T any](field *T) (value T) {
-	value, *field = *field, value
-	return value
+func (w wire) tag(field protowire.Number, kind protowire.Type) []byte {
+	return protowire.AppendTag(w, field, kind)
 }
