@@ -53,3 +53,13 @@ def test_a_run_without_any_span_is_incomplete(tmp_path):
     assert spansink("check", "-", input=line().encode()).returncode == 1
     write(tmp_path / "other.jsonl", span(1))
     assert spansink("check", tmp_path).returncode == 0
+
+
+def test_a_run_that_left_only_empty_files_is_seen_among_others(tmp_path):
+    write(tmp_path / "whole" / "worker" / "b.jsonl", span(1))
+    (tmp_path / "killed").mkdir()
+    for empty in ["killed/a.jsonl", "killed/b.jsonl", "whole/a.jsonl", "whole/worker/a.jsonl"]:
+        (tmp_path / empty).touch()
+    result = spansink("check", "--json", "killed", "whole", cwd=tmp_path)
+    found = [(each["kind"], each["path"]) for each in json.loads(result.stdout)["problems"]]
+    assert (result.returncode, found) == (1, [("no_spans", "killed/a.jsonl")])

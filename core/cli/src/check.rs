@@ -17,7 +17,7 @@ use crate::terminal::{self, BAD, DOUBTFUL, GOOD, count, safe};
 ///
 /// Names each torn tail, damaged record, missing parent or root, parent cycle, repeated span id,
 /// dropped count and unfinished span, with its place. Exits with 1 if there is any, or if
-/// there is no span at all.
+/// a directory's trace files hold no span.
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]

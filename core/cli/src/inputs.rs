@@ -79,7 +79,8 @@ pub fn stream<T: Send + 'static>(
             Item::Record(record) => consume(record)?,
             // These commands pass spans on, and none has been left behind.
             Item::Problem(problem) if problem.kind == ProblemKind::NoSpans => {
-                progress.suspend(|| terminal::warn("found no spans"));
+                let path = problem.place.path;
+                progress.suspend(|| terminal::warn(format_args!("found no spans in {path:?}")));
             }
             Item::Problem(problem) => {
                 status = Status::PROBLEMS;

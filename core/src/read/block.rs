@@ -20,6 +20,8 @@ pub enum Content {
 
 pub enum Entry<T> {
     Item(Item<T>),
+    /// The next record holds spans, which it may no longer tell once it is mapped.
+    Spans,
     /// Damage if the file turns out to be OTLP, and else the reason to refuse it.
     Foreign(Problem),
     /// `{}`, `[]` or an empty frame: harmless among records, but no sign of OTLP.
@@ -90,12 +92,16 @@ impl<T> Entries<'_, T> {
                 format!("{flaw}; the rest of it was read"),
             );
         }
-        let record = (self.map)(Record {
+        let record = Record {
             request,
             place,
             spelling: departures,
-        });
-        self.list.push(Entry::Item(Item::Record(record)));
+        };
+        if !record.is_empty() {
+            self.list.push(Entry::Spans);
+        }
+        self.list
+            .push(Entry::Item(Item::Record((self.map)(record))));
     }
 
     pub fn empty(&mut self) {

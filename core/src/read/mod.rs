@@ -27,6 +27,7 @@ mod problem;
 mod reader;
 mod record;
 mod run;
+mod silence;
 mod span;
 mod text;
 mod tree;

@@ -62,7 +62,7 @@ pub enum ProblemKind {
     DroppedCounts,
     /// A span was still open when it was written.
     UnfinishedSpan,
-    /// The whole input holds no span, and no damage explains that.
+    /// The trace files of a directory hold no span, and no damage explains that.
     NoSpans,
 }
 

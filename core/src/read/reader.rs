@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::block::Entry;
 use super::input::{Input, Listing, Role};
 use super::pipeline::{Extent, Pipeline};
+use super::silence::Silence;
 use super::{Place, Problem, ProblemKind, Record};
 use crate::{Error, ErrorKind, Result};
 
@@ -20,7 +20,7 @@ const MOST_FOREIGN_BYTES: u64 = 8 << 20;
 pub enum Item<T = Record> {
     /// A request.
     Record(T),
-    /// A torn tail, a damaged record, or the lack of any span. The other kinds take a [`Run`](super::Run).
+    /// A torn tail, a damaged record, or a directory without a span. The other kinds take a [`Run`](super::Run).
     Problem(Problem),
     /// Something that holds no spans.
     Skipped(Skipped),
@@ -41,16 +41,14 @@ pub struct Reader<T = Record> {
     ready: VecDeque<Item<T>>,
     file: FileState,
     bytes_read: u64,
-    first_trace_file: Option<Arc<Path>>,
-    /// Set by the decoding threads, since a mapped record may no longer tell.
-    has_span: Arc<AtomicBool>,
-    has_problem: bool,
+    silence: Silence,
     is_done: bool,
 }
 
 #[derive(Default)]
 struct FileState {
     is_otlp: bool,
+    has_span_or_damage: bool,
     /// What was found before any OTLP.
     foreign: Vec<Problem>,
     has_empty_value: bool,
@@ -89,22 +87,12 @@ impl Reader {
 
 impl<T: Send + 'static> Reader<T> {
     fn new(inputs: Vec<Input>, map: impl Fn(Record) -> T + Send + Sync + 'static) -> Self {
-        let has_span = Arc::new(AtomicBool::new(false));
-        let found = has_span.clone();
-        let map = move |record: Record| {
-            if !found.load(Ordering::Relaxed) && !record.is_empty() {
-                found.store(true, Ordering::Relaxed);
-            }
-            map(record)
-        };
         Self {
             pipeline: Pipeline::new(inputs, Arc::new(map)),
             ready: VecDeque::new(),
             file: FileState::default(),
             bytes_read: 0,
-            first_trace_file: None,
-            has_span,
-            has_problem: false,
+            silence: Silence::default(),
             is_done: false,
         }
     }
@@ -127,29 +115,11 @@ impl<T: Send + 'static> Reader<T> {
     /// Takes in one more block, and returns whether there was one.
     fn advance(&mut self) -> Result<bool> {
         let Some((extent, entries)) = self.pipeline.next().transpose()? else {
-            if let Some(path) = self.first_trace_file.take() {
-                if !self.has_span.load(Ordering::Relaxed) && !self.has_problem {
-                    let message = "nothing was recorded, or the run ended before its first write";
-                    let problem = Problem::in_file(
-                        ProblemKind::NoSpans,
-                        Place::start_of(path),
-                        message.into(),
-                    );
-                    self.ready.push_back(Item::Problem(problem));
-                }
-                return Ok(false);
-            }
-            let found = self
-                .paths()
-                .next()
-                .map(|path| format!("; {path:?}, for one, is not OTLP"));
-            return Err(Error::new(
-                ErrorKind::Input,
-                format!("found no trace files{}", found.unwrap_or_default()),
-            ));
+            return self.finish().map(|()| false);
         };
         for entry in entries {
             match entry {
+                Entry::Spans => self.file.has_span_or_damage = true,
                 Entry::Empty => self.file.has_empty_value = true,
                 Entry::Foreign(problem) if !self.file.is_otlp => self.file.foreign.push(problem),
                 Entry::Foreign(problem) => self.ready.push_back(Item::Problem(problem)),
@@ -161,12 +131,26 @@ impl<T: Send + 'static> Reader<T> {
                 }
             }
         }
+        let is_problem = |item: &Item<T>| matches!(item, Item::Problem(_));
+        self.file.has_span_or_damage |= self.ready.iter().any(is_problem);
         self.bytes_read += extent.size;
         self.file.bytes_read += extent.size;
         if extent.is_last || (!self.file.is_otlp && self.file.bytes_read > MOST_FOREIGN_BYTES) {
             self.finish_file(&extent)?;
         }
         Ok(true)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        if self.silence.saw_nothing() {
+            let first = self.paths().next();
+            let found = first.map(|path| format!("; {path:?}, for one, is not OTLP"));
+            let message = format!("found no trace files{}", found.unwrap_or_default());
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        self.ready
+            .extend(self.silence.problems().map(Item::Problem));
+        Ok(())
     }
 
     fn finish_file(&mut self, extent: &Extent) -> Result<()> {
@@ -194,8 +178,7 @@ impl<T: Send + 'static> Reader<T> {
             // A sink that was given no span leaves an empty file.
             None => {}
         }
-        self.first_trace_file
-            .get_or_insert_with(|| input.path.clone());
+        self.silence.note(&input.path, !file.has_span_or_damage);
         Ok(())
     }
 }
@@ -211,8 +194,6 @@ impl<T: Send + 'static> Iterator for Reader<T> {
                 return Some(Err(error));
             }
         }
-        let item = self.ready.pop_front()?;
-        self.has_problem |= matches!(item, Item::Problem(_));
-        Some(Ok(item))
+        self.ready.pop_front().map(Ok)
     }
 }
