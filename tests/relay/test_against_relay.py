@@ -8,10 +8,10 @@ import sys
 import pytest
 from projected import HERE, assert_same_spans, project
 
-# Accidents of Relay's that spansink does not copy; docs/relay.md lists them.
+# Where spansink differs from Relay by accident of Relay's; docs/relay.md lists them.
 DEPARTURES = {
-    52: "Relay takes an empty array for Gemini's `usageMetadata` object",
-    129: "Relay writes a token count of 2**64 - 1 as -1",
+    56: "in the event, a part's unknown `type` has replaced the annotation's",
+    **dict.fromkeys([68, 73, 188, 228], "Relay writes a token count past 2**63 as a negative one"),
 }
 SEEDS = [
     pytest.param(
