@@ -144,7 +144,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Moves the tokeniser past bytes that were read without it. It has no other state.
-    #[inline(always)]
+    #[inline]
     fn pass(&mut self, length: usize) {
         self.start = self.position() + length;
         let tape = std::mem::replace(&mut self.json, Jiter::new(&[])).into_tape();
