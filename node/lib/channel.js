@@ -1,7 +1,6 @@
 'use strict';
 
 const { Holds } = require('./holds.js');
-const { catchFatalSignals } = require('./signals.js');
 const { pushSpan } = require('./spans.js');
 
 /** @import { Feed } from './feed.js' */
@@ -32,7 +31,6 @@ class Channel {
    * @param {Feed} [feed]
    */
   constructor(sink, feed) {
-    catchFatalSignals();
     this.#feed = feed;
     this.sink = sink;
     this.#holds = new Holds(sink);

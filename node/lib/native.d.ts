@@ -51,7 +51,6 @@ export const tag: Record<
   number
 >;
 
-export function catchFatalSignals(): void;
 export function open(options: string): Sink;
 export function openFile(settings: string): Sink;
 export function openPluginsToml(path: string): Sink;

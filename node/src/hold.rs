@@ -10,11 +10,10 @@ use std::time::Duration;
 
 use napi::bindgen_prelude::Utf16String;
 use napi_derive::napi;
+use spansink::DeferredSpan;
 use spansink::otlp::Origin;
-use spansink::{DeferredSpan, Flush};
 
 use crate::origin::{SharedOrigin, with_resource};
-use crate::signal::{LastDuty, before_death};
 use crate::sink::Sink;
 use crate::unpack::PackedSpan;
 
@@ -24,7 +23,7 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 
 #[napi]
 pub struct Hold {
-    sink: Arc<spansink::Sink>,
+    sink: spansink::Sink,
     shared: Arc<Shared>,
 }
 
@@ -32,7 +31,7 @@ pub struct Hold {
 struct Shared(Mutex<Option<Held>>);
 
 struct Held {
-    sink: Arc<spansink::Sink>,
+    sink: spansink::Sink,
     /// Each with the attributes that were known when it ended.
     spans: Vec<(Arc<Origin>, Arc<PackedSpan>)>,
     bytes: usize,
@@ -42,7 +41,7 @@ struct Held {
 impl Hold {
     #[napi(constructor, catch_unwind)]
     pub fn new(sink: &Sink) -> napi::Result<Self> {
-        let shared = before_death(Shared(Mutex::new(Some(Held {
+        let shared = Arc::new(Shared(Mutex::new(Some(Held {
             sink: sink.0.clone(),
             spans: Vec::new(),
             bytes: 0,
@@ -82,13 +81,6 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         self.shared.release(None);
-    }
-}
-
-impl LastDuty for Shared {
-    fn start(&self) -> Option<Flush> {
-        self.release(None);
-        None
     }
 }
 

@@ -11,7 +11,6 @@ mod origin;
 mod page;
 mod read;
 mod schema;
-mod signal;
 mod sink;
 mod tag;
 mod text;

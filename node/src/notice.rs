@@ -1,39 +1,30 @@
 //! A warning for when a thread ends with no chance to run JavaScript.
 
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use napi_derive::napi;
-use spansink::Flush;
 
-use crate::signal::{LastDuty, before_death};
-
-/// Unless it is cancelled, it is printed when its worker is terminated or a signal ends the process.
+/// Unless it is cancelled, it is printed when its worker is terminated.
 #[napi]
-pub struct Notice(Arc<Message>);
-
-struct Message {
-    text: String,
-    is_due: AtomicBool,
-}
+pub struct Notice(Option<String>);
 
 #[napi]
 impl Notice {
     #[napi(constructor, catch_unwind)]
     pub fn new(text: String) -> Self {
-        let is_due = AtomicBool::new(true);
-        Self(before_death(Message { text, is_due }))
+        Self(Some(text))
     }
 
     #[napi(catch_unwind)]
-    pub fn print(&self) {
-        self.0.start();
+    pub fn print(&mut self) {
+        if let Some(text) = self.0.take() {
+            let _ = io::stderr().write_all(format!("spansink: {text}\n").as_bytes());
+        }
     }
 
     #[napi(catch_unwind)]
-    pub fn cancel(&self) {
-        self.0.is_due.store(false, Ordering::Relaxed);
+    pub fn cancel(&mut self) {
+        self.0 = None;
     }
 }
 
@@ -41,17 +32,4 @@ impl Drop for Notice {
     fn drop(&mut self) {
         self.print();
     }
-}
-
-impl LastDuty for Message {
-    fn start(&self) -> Option<Flush> {
-        if self.is_due.swap(false, Ordering::Relaxed) {
-            warn(&self.text);
-        }
-        None
-    }
-}
-
-pub fn warn(message: &str) {
-    let _ = io::stderr().write_all(format!("spansink: {message}\n").as_bytes());
 }

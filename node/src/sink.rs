@@ -1,7 +1,5 @@
 //! The core's sink.
 
-use std::sync::Arc;
-
 use napi::bindgen_prelude::{Either, Function, Utf16String};
 use napi_derive::napi;
 use spansink::{Error, ErrorKind, OpenTelemetryConfig, OptionSet, Spelling};
@@ -9,30 +7,17 @@ use spansink::{Error, ErrorKind, OpenTelemetryConfig, OptionSet, Spelling};
 use crate::error::{Result, thrown};
 use crate::flush::Flush;
 use crate::origin::SharedOrigin;
-use crate::signal::{LastDuty, before_death};
 use crate::unpack::PackedSpan;
 
 /// A worker's end drops it, which flushes it and releases its files.
 #[napi]
-pub struct Sink(pub(crate) Arc<spansink::Sink>);
-
-impl From<spansink::Sink> for Sink {
-    fn from(sink: spansink::Sink) -> Self {
-        Self(before_death(sink))
-    }
-}
-
-impl LastDuty for spansink::Sink {
-    fn start(&self) -> Option<spansink::Flush> {
-        Some(self.start_shutdown())
-    }
-}
+pub struct Sink(pub(crate) spansink::Sink);
 
 #[napi(catch_unwind)]
 pub fn open(options: String) -> Result<Sink> {
     let configs = OpenTelemetryConfig::from_json(&options, Spelling::CamelCase);
     let sink = configs.and_then(spansink::Sink::open);
-    sink.map(Sink::from).map_err(thrown)
+    sink.map(Sink).map_err(thrown)
 }
 
 #[napi(catch_unwind)]
@@ -40,13 +25,13 @@ pub fn open_file(settings: String) -> Result<Sink> {
     let set = OptionSet::FileSettings;
     let config = OpenTelemetryConfig::from_json_as(&settings, Spelling::CamelCase, set);
     let sink = config.and_then(|config| spansink::Sink::open([config]));
-    sink.map(Sink::from).map_err(thrown)
+    sink.map(Sink).map_err(thrown)
 }
 
 #[napi(catch_unwind)]
 pub fn open_plugins_toml(path: String) -> Result<Sink> {
     let sink = spansink::Sink::from_plugins_toml(path);
-    sink.map(Sink::from).map_err(thrown)
+    sink.map(Sink).map_err(thrown)
 }
 
 #[napi]

@@ -161,7 +161,6 @@ for (const [ending, body, subscriber] of [
   ['exits', 'scopes(1); process.exit();'],
   ['deregisters and exits', "scopes(1); relay.deregisterSubscriber('file'); process.exit();"],
   ['flushes, works on and exits', 'await sink.flush(); scopes(1); process.exit();'],
-  ['is sent SIGTERM', 'scopes(1); process.kill(process.pid); for (;;);'],
   ['wraps emit and exits', 'scopes(1); process.exit();', WRAPPED],
 ]) {
   test(`a script that ${ending} is told that events may be missing`, async (t) => {
