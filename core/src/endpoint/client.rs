@@ -53,8 +53,7 @@ impl Client {
                 .map(|grpc| Transport::Grpc(Box::new(grpc))),
             #[cfg(not(feature = "grpc"))]
             OtlpTransport::Grpc => {
-                let message =
-                    "transport \"grpc\" needs a build of spansink with the cargo feature `grpc`";
+                let message = "transport \"grpc\" needs a build of spansink with the cargo feature `grpc` (for C and Go, `make install FEATURES=grpc`)";
                 return Err(refusal("transport", message));
             }
         };

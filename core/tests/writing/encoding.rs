@@ -279,6 +279,25 @@ fn a_unicode_line_break_is_escaped_wherever_it_stands() {
 }
 
 #[test]
+fn a_link_with_a_bad_id_is_counted_as_dropped_and_costs_nothing_else() {
+    let link = |trace_bytes, span_bytes| Link {
+        trace_id: vec![1; trace_bytes],
+        span_id: vec![2; span_bytes],
+        ..Link::default()
+    };
+    let with = |links, dropped_links_count| Span {
+        links,
+        dropped_links_count,
+        ..span("linked")
+    };
+    for format in FORMATS {
+        let given = with(vec![link(17, 8), link(16, 8), link(16, 3)], 1);
+        let found = decode::spans(&written(format, [given]).out(), format);
+        assert_eq!(found, [with(vec![link(16, 8)], 3)]);
+    }
+}
+
+#[test]
 fn a_repeated_key_keeps_its_later_value_once() {
     for others in [0, 100] {
         let others = (0..others).map(|key| attribute(key.to_string(), Value::BoolValue(true)));

@@ -15,7 +15,7 @@ pub type Step<T = ()> = Result<T, Box<Fault>>;
 
 #[derive(Default)]
 pub struct Decoder {
-    /// Makes every check, but keeps no text and no attribute.
+    /// Makes every check, but keeps no text and no list.
     pub is_skimming: bool,
     pub departures: Departures,
 }
@@ -96,12 +96,6 @@ impl<'bytes> Field<'_, 'bytes> {
 
     #[inline(always)]
     fn repeated<T: Part>(self, parts: &mut Vec<T>) -> Step {
-        self.message(parts.push_mut(T::default()))
-    }
-
-    /// Like [`Self::repeated`], for what skimming does not keep.
-    #[inline(always)]
-    fn values<T: Part>(self, parts: &mut Vec<T>) -> Step {
         let mut skimmed = T::default();
         let part = match self.decoder.is_skimming {
             true => &mut skimmed,
@@ -170,7 +164,7 @@ parts! {
         3 => text(&mut group.schema_url),
     }
     Resource, resource {
-        1 => values(&mut resource.attributes),
+        1 => repeated(&mut resource.attributes),
         3 => repeated(&mut resource.entity_refs),
     }
     EntityRef, entity {
@@ -187,31 +181,31 @@ parts! {
     InstrumentationScope, scope {
         1 => text(&mut scope.name),
         2 => text(&mut scope.version),
-        3 => values(&mut scope.attributes),
+        3 => repeated(&mut scope.attributes),
     }
     Span, span {
         3 => text(&mut span.trace_state),
         5 => text(&mut span.name),
-        9 => values(&mut span.attributes),
+        9 => repeated(&mut span.attributes),
         11 => repeated(&mut span.events),
         13 => repeated(&mut span.links),
         15 => message(span.status.get_or_insert_default()),
     }
     Event, event {
         2 => text(&mut event.name),
-        3 => values(&mut event.attributes),
+        3 => repeated(&mut event.attributes),
     }
     Link, link {
         3 => text(&mut link.trace_state),
-        4 => values(&mut link.attributes),
+        4 => repeated(&mut link.attributes),
     }
     Status, status { 2 => text(&mut status.message) }
     KeyValue, pair {
         1 => text(&mut pair.key),
         2 => message(pair.value.get_or_insert_default()),
     }
-    ArrayValue, array { 1 => values(&mut array.values) }
-    KeyValueList, map { 1 => values(&mut map.values) }
+    ArrayValue, array { 1 => repeated(&mut array.values) }
+    KeyValueList, map { 1 => repeated(&mut map.values) }
 }
 
 impl Part for AnyValue {

@@ -9,36 +9,42 @@ use crate::otlp::{AnyValue, KeyValue, Span, Value};
 /// Arrays and maps nested deeper than this become JSON text; decoders refuse much more.
 pub const MAX_VALUE_DEPTH: usize = 24;
 
+const TRACE_ID_BYTES: usize = 16;
+const SPAN_ID_BYTES: usize = 8;
+
 /// Up to this many keys, comparing each pair beats hashing.
 const FEW_KEYS: usize = 24;
 
 /// Refuses ids of a length that would make the Collector reject the span's whole record.
 pub fn check_ids(span: &Span) -> Result<()> {
     let check = |name: &str, id: &[u8], expected: usize| {
-        if id.is_empty() || id.len() == expected {
+        if fits(id, expected) {
             return Ok(());
         }
         let (span, length) = (quote(&span.name), id.len());
         let message = format!("span {span} has a {name} of {length} bytes instead of {expected}");
         Err(Error::new(ErrorKind::Input, message))
     };
-    check("trace id", &span.trace_id, 16)?;
-    check("span id", &span.span_id, 8)?;
-    check("parent span id", &span.parent_span_id, 8)?;
-    span.links.iter().try_for_each(|link| {
-        check("linked trace id", &link.trace_id, 16)?;
-        check("linked span id", &link.span_id, 8)
-    })
+    check("trace id", &span.trace_id, TRACE_ID_BYTES)?;
+    check("span id", &span.span_id, SPAN_ID_BYTES)?;
+    check("parent span id", &span.parent_span_id, SPAN_ID_BYTES)
+}
+
+fn fits(id: &[u8], expected: usize) -> bool {
+    id.is_empty() || id.len() == expected
 }
 
 pub(super) fn span(span: &mut Span) {
     attributes(&mut span.attributes);
-    span.events
-        .iter_mut()
-        .for_each(|event| attributes(&mut event.attributes));
-    span.links
-        .iter_mut()
-        .for_each(|link| attributes(&mut link.attributes));
+    for event in &mut span.events {
+        attributes(&mut event.attributes);
+    }
+    span.links.retain_mut(|link| {
+        attributes(&mut link.attributes);
+        let is_sound = fits(&link.trace_id, TRACE_ID_BYTES) && fits(&link.span_id, SPAN_ID_BYTES);
+        span.dropped_links_count = span.dropped_links_count.saturating_add((!is_sound).into());
+        is_sound
+    });
 }
 
 pub(super) fn attributes(pairs: &mut Vec<KeyValue>) {
