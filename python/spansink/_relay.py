@@ -11,6 +11,8 @@ from . import _native
 
 # How long a wait without a timeout bears a queue that stands still, perhaps because of the caller.
 _STALL_SECONDS = 30.0
+# How long Relay's own barrier has before a marker is sent after it.
+_BARRIER_SECONDS = 1.0
 _MARKER_OBSERVERS = ("subscriber", "event_metadata_injector", "mark_sanitize_guardrail")
 
 #: When a sink last took an event; infinite while one is taking it, which may wait for a full queue.
@@ -34,11 +36,8 @@ def is_inside_a_subscriber() -> bool:
     return name.value.startswith(b"nemo-relay-subs")
 
 
-def drain(timeout_millis: float | None = None, barrier_seconds: float = 1.0) -> float | None:
-    """Waits until Relay has handed over the events emitted so far. Returns the time left.
-
-    Relay's own barrier has `barrier_seconds` before a marker is sent after it.
-    """
+def drain(timeout_millis: float | None = None) -> float | None:
+    """Waits until Relay has handed over the events emitted so far. Returns the time left."""
     if not is_loaded() or is_inside_a_subscriber():
         return timeout_millis
     relay = sys.modules["nemo_relay"]
@@ -58,7 +57,7 @@ def drain(timeout_millis: float | None = None, barrier_seconds: float = 1.0) -> 
     # On another thread, since Relay refuses to block one that runs an event loop.
     _native.call_in_thread(barrier)
     is_marked = False
-    while not drained.wait(min(barrier_seconds, seconds_left())):
+    while not drained.wait(min(_BARRIER_SECONDS, seconds_left())):
         if seconds_left() <= 0:
             raise TimeoutError("events are still in NeMo Relay's queue")
         if not is_marked:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _endings, _native, _process, _relay, _workers
+from . import _native, _process, _relay, _workers
 from ._config import OpenTelemetryConfig
 from ._errors import InputError, LostError
 from ._events import as_json
@@ -57,9 +57,7 @@ class Sink:
 
     def _start(self, configs: list[_native.Config], as_child: bool) -> None:
         self._sink = _native.Sink(configs, as_child)
-        self._has_events = False
-        _endings.guard()
-        _workers.guard()
+        _workers.guard(self)
 
     def span_processor(self) -> SinkSpanProcessor:
         """A processor for `TracerProvider.add_span_processor`. It waits rather than drop a span."""
@@ -69,10 +67,6 @@ class Sink:
 
     def emit(self, event: object) -> None:
         """Projects one NeMo Relay event, given as an event object, a dict or JSON text."""
-        if not self._has_events:
-            # Relay may have been imported after the sink was opened.
-            self._has_events = True
-            _endings.watch_sigterm()
         _relay.last_progress = math.inf
         try:
             self._sink.emit(as_json(event))

@@ -1,32 +1,61 @@
-"""Empties Relay's queue before a pool's worker sends a result, by which its parent thinks it done.
+"""Empties Relay's queue before a child lets its parent think it is done.
 
-There is no public hook for that moment, so a function is wrapped, in workers that have a sink.
+A pool's worker may be terminated once it has sent a result, and a forked child ends by `os._exit`,
+which runs no exit handlers. Neither moment has a hook, so in children two functions are wrapped.
 """
 
 import functools
 import math
 import os
 import sys
-from typing import Any
+import weakref
+from typing import TYPE_CHECKING, Any
 
 from . import _process, _relay
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from ._sink import Sink
 
 _RESULT_SENDERS = {
     ("multiprocessing.pool", "worker"),
     ("concurrent.futures.process", "_sendback_result"),
 }
 
+_sinks: "weakref.WeakSet[Sink]" = weakref.WeakSet()
+
+
+def guard(sink: "Sink") -> None:
+    _sinks.add(sink)
+    if _process.is_worker() or _process.may_vanish:
+        _guard_child()
+
+
+def _guard_child() -> None:
+    if _sinks:
+        _shut_down_before_exit()
+        if "multiprocessing.util" in sys.modules or _process.is_worker():
+            _drain_before_results()
+
 
 @functools.cache
-def guard() -> None:
-    os.register_at_fork(after_in_child=_guard_in_child)
-    if _process.is_worker():
-        _drain_before_results()
+def _shut_down_before_exit() -> None:
+    end = os._exit
 
+    @functools.wraps(end)
+    def wrapper(status: int) -> None:
+        try:
+            for sink in list(_sinks) if _relay.is_loaded() else ():
+                try:
+                    sink.shutdown()
+                except (Error, TimeoutError) as error:
+                    print(f"spansink: {error}", file=sys.stderr, flush=True)
+        finally:
+            # Not even a `KeyboardInterrupt` may send a forked child on into its parent's code.
+            end(status)
 
-def _guard_in_child() -> None:
-    if "multiprocessing.util" in sys.modules:
-        _drain_before_results()
+    wrapper.__module__ = "os"  # Where `pickle` looks for it.
+    os._exit = wrapper  # type: ignore[assignment]
 
 
 @functools.cache
@@ -44,3 +73,6 @@ def _drain_before_results() -> None:
         return dumps(*arguments, **options)
 
     ForkingPickler.dumps = classmethod(wrapper)  # type: ignore[method-assign, assignment]
+
+
+os.register_at_fork(after_in_child=_guard_child)

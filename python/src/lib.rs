@@ -1,8 +1,8 @@
 //! `spansink._native`: converts values and errors between Python and the core.
 
 mod config;
-mod ending;
 mod error;
+mod exit;
 mod read;
 mod sdk;
 mod sink;
@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::config::{Config, option_schema, read_plugins_toml};
     #[pymodule_export]
-    use crate::ending::{interpreter::call_in_thread, settle_open_sinks, sigterm::watch_sigterm};
+    use crate::exit::call_in_thread;
     #[pymodule_export]
     use crate::read::{Records, Run, Span};
     #[pymodule_export]
@@ -36,7 +36,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        crate::ending::interpreter::install(module.py())
+        crate::exit::install(module.py())
     }
 
     #[pyfunction]

@@ -3,16 +3,14 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 use spansink::{Error, ErrorKind};
 
 use crate::config::Config;
-use crate::ending::interpreter::CallingPython;
-use crate::ending::open_sinks;
 use crate::error::raise;
+use crate::exit::CallingPython;
 use crate::sdk::{self, Origins};
 use crate::text::utf8;
 use crate::wait::wait;
@@ -22,7 +20,7 @@ type Stats = (String, u64, u64, u64, Option<String>);
 #[pyclass(frozen, module = "spansink._native")]
 pub struct Sink {
     /// `None` only while being dropped.
-    sink: Option<Arc<spansink::Sink>>,
+    sink: Option<spansink::Sink>,
     origins: Origins,
 }
 
@@ -35,11 +33,11 @@ impl Sink {
             true => spansink::Sink::open_in_child(configs),
             false => spansink::Sink::open(configs),
         });
-        sink.map(|sink| Self::holding(py, sink)).map_err(raise)
+        sink.map(Self::holding).map_err(raise)
     }
 
-    fn another_handle(&self, py: Python<'_>) -> Self {
-        Self::holding(py, self.sink().clone())
+    fn another_handle(&self) -> Self {
+        Self::holding(self.sink().clone())
     }
 
     /// Queues a span. If it is lost, the next flush says so.
@@ -115,9 +113,7 @@ impl Sink {
 }
 
 impl Sink {
-    fn holding(py: Python<'_>, sink: spansink::Sink) -> Self {
-        let sink = Arc::new(sink);
-        open_sinks::add(py, &sink);
+    fn holding(sink: spansink::Sink) -> Self {
         Self {
             sink: Some(sink),
             origins: Origins::default(),

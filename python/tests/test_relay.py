@@ -5,7 +5,6 @@ functions ends so, because Relay's threads can then crash an interpreter that fi
 """
 
 import json
-import signal
 import textwrap
 import uuid
 from datetime import datetime, timezone
@@ -50,7 +49,6 @@ def test_events_still_in_relays_queue_are_not_lost(ending):
 
 
 OPEN_SCOPE = "nemo_relay.scope.push('open', nemo_relay.ScopeType.Agent)"
-TERMINATE = "os.kill(os.getpid(), 15); time.sleep(60)"
 
 
 def assert_all_steps_and_the_open_scope_are_kept():
@@ -58,68 +56,38 @@ def assert_all_steps_and_the_open_scope_are_kept():
     assert [problem.kind for problem in read("traces").problems] == ["unfinished_span"]
 
 
-@pytest.mark.parametrize(
-    ("ending", "status"), [("", 0), ("os._exit(3)", 3), (TERMINATE, -signal.SIGTERM)]
-)
-@pytest.mark.parametrize("in_child", [False, True], ids=["parent", "forked child"])
-def test_any_ending_keeps_queued_events_and_open_scopes(ending, status, in_child):
+def test_the_end_of_a_script_keeps_queued_events_and_open_scopes():
+    python(script(SUBSCRIBE, "work()", OPEN_SCOPE))
+    assert_all_steps_and_the_open_scope_are_kept()
+
+
+@pytest.mark.parametrize(("ending", "status"), [("", 0), ("os._exit(3)", 3)])
+def test_a_forked_child_keeps_queued_events_and_open_scopes(ending, status):
     fork = f"""
         if os.fork():
             assert os.waitstatus_to_exitcode(os.wait()[1]) == {status}
             posix._exit(0)
     """
-    program = script(SUBSCRIBE, fork * in_child, "work()", OPEN_SCOPE, ending)
-    python(program, status=0 if in_child else status)
+    python(script(SUBSCRIBE, fork, "work()", OPEN_SCOPE, ending))
     assert_all_steps_and_the_open_scope_are_kept()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
-@pytest.mark.parametrize("is_terminated", [False, True], ids=["returns", "terminated"])
-def test_a_process_keeps_queued_events_and_open_scopes(method, is_terminated):
+def test_a_process_keeps_queued_events_and_open_scopes(method):
     main = f"""
         import multiprocessing
-        def task(pipe):
+        def task():
             work()
             {OPEN_SCOPE}
-            pipe.send("done")
-            time.sleep(60 * {is_terminated})
 
         if __name__ == "__main__":
-            ours, theirs = multiprocessing.Pipe()
-            child = multiprocessing.get_context("{method}").Process(target=task, args=[theirs])
+            child = multiprocessing.get_context("{method}").Process(target=task)
             child.start()
-            ours.recv()
-            if {is_terminated}:
-                child.terminate()
             child.join()
-            assert child.exitcode == -15 * {is_terminated}
+            assert child.exitcode == 0
     """
     python(script(SUBSCRIBE, main))
     assert_all_steps_and_the_open_scope_are_kept()
-
-
-def test_sigterm_inside_a_tool_keeps_queued_events():
-    work = f"""
-        async def search(arguments):
-            work()
-            {TERMINATE}
-
-        async def main():
-            await nemo_relay.tools.execute("search", {{}}, search)
-
-        asyncio.run(main())
-    """
-    python(script(SUBSCRIBE, work), status=-signal.SIGTERM)
-    assert names_in() == ["search"] + ["step"] * 50
-
-
-@pytest.mark.parametrize(("ending", "status"), [("os._exit(3)", 3), (TERMINATE, -signal.SIGTERM)])
-def test_a_stuck_relay_cannot_keep_a_process_from_ending(ending, status):
-    stuck = "nemo_relay.subscribers.register('stuck', lambda event: time.sleep(600)); work()"
-    assert (
-        "spansink: the process ends"
-        in python(script(SUBSCRIBE, stuck, ending), status=status).stderr
-    )
 
 
 def test_a_tool_may_flush_the_sink_that_records_it():

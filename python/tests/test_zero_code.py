@@ -100,22 +100,24 @@ def declared(processor, options="output_directory: traces", settings=""):
     return {"OTEL_CONFIG_FILE": "otel.yaml"}
 
 
+BURST = "for _ in range(500): tracer.start_span('span').end()"
+SMALL_QUEUE = "max_queue_size: 50, max_export_batch_size: 50, "
+
+
 def test_a_declared_batch_processor_loses_nothing_in_a_burst(slow_disk):
-    burst = "for _ in range(500): tracer.start_span('span').end()"
-    variables = declared("batch", settings="max_queue_size: 50, max_export_batch_size: 50, ")
-    instrument(burst, LD_PRELOAD=slow_disk["LD_PRELOAD"], **variables)
+    variables = declared("batch", settings=SMALL_QUEUE)
+    instrument(BURST, LD_PRELOAD=slow_disk["LD_PRELOAD"], **variables)
     assert names_in() == ["span"] * 500
 
 
-def test_a_configuration_that_the_program_applies_itself_is_lossless_too():
-    declared("batch")
+def test_a_configuration_that_the_program_applies_itself_is_lossless_too(slow_disk):
+    declared("batch", settings=SMALL_QUEUE)
     configure = """
-        import os
         from opentelemetry.configuration import configure_sdk, load_config_file
         configure_sdk(load_config_file("otel.yaml"))
     """
-    python(script(APP, configure, ONE_SPAN, "os._exit(0)"))
-    assert names_in() == ["span"]
+    python(script(APP, configure, BURST), env=slow_disk)
+    assert names_in() == ["span"] * 500
 
 
 def test_a_declared_exporter_without_options_takes_the_variable():

@@ -11,7 +11,7 @@ use spansink::Run;
 use spansink::read::{FlatJson, Node, ReadSpan, hex};
 
 use super::value::dict;
-use crate::ending::interpreter::CallingPython;
+use crate::exit::CallingPython;
 
 /// One span of a trace file.
 #[pyclass(frozen, module = "spansink")]

@@ -43,20 +43,16 @@ impl Drop for CallingPython {
     }
 }
 
-/// Calls `work` from a thread that Python did not start, unless the interpreter is gone.
-pub fn call_unraisably(work: &Py<PyAny>) {
-    Python::try_attach(|py| {
+/// Unlike `threading`, this also works while `atexit` handlers run.
+#[pyfunction]
+pub fn call_in_thread(work: Py<PyAny>) -> PyResult<()> {
+    let call = move |py: Python<'_>| {
         let _calling = CallingPython::begin(py);
         if let Err(error) = work.call0(py) {
             error.write_unraisable(py, None);
         }
-    });
-}
-
-/// Unlike `threading`, this also works while `atexit` handlers run.
-#[pyfunction]
-pub fn call_in_thread(work: Py<PyAny>) -> PyResult<()> {
-    std::thread::Builder::new().spawn(move || call_unraisably(&work))?;
+    };
+    std::thread::Builder::new().spawn(|| Python::try_attach(call))?;
     Ok(())
 }
 
