@@ -101,6 +101,10 @@ impl Queue {
             state = (self.has_room.wait(state)).unwrap_or_else(PoisonError::into_inner);
             state.blocked_producers -= 1;
         }
+        // Otherwise most batches would make a full record and a tiny one.
+        if !state.open.items.is_empty() && state.open.weight + item.weight > MAX_RECORD_BYTES {
+            state.close_batch();
+        }
         state.spans += 1;
         state.held_bytes += item.weight;
         state.open.weight += item.weight;
@@ -108,8 +112,7 @@ impl Queue {
         if state.open.items.len() >= self.batching.batch_size
             || state.open.weight >= MAX_RECORD_BYTES
         {
-            let batch = state.cut();
-            state.full.push_back(batch);
+            state.close_batch();
         } else if state.deadline.is_none() {
             state.deadline = Some(Instant::now() + self.batching.delay);
         } else {
@@ -203,6 +206,11 @@ impl Queue {
 }
 
 impl State {
+    fn close_batch(&mut self) {
+        let batch = self.cut();
+        self.full.push_back(batch);
+    }
+
     fn cut(&mut self) -> Batch {
         self.deadline = None;
         let next = Batch {

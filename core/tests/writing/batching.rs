@@ -128,6 +128,15 @@ fn full_batches_go_at_once_and_the_rest_waits_for_a_flush() {
 }
 
 #[test]
+fn large_spans_fill_their_records() {
+    let folder = Folder::new();
+    let sink = Sink::open([folder.config(PROTO).with_scheduled_delay_millis(NEVER)]).unwrap();
+    (0..25).for_each(|name| push(&sink, span_of_size(name, 100_000)));
+    sink.flush().unwrap();
+    assert_eq!(batch_sizes(&folder.out()), [10, 10, 5]);
+}
+
+#[test]
 fn spans_are_delivered_without_any_flush() {
     let folder = Folder::new();
     let sink = Sink::open([folder.config(PROTO).with_max_export_batch_size(10)]).unwrap();
