@@ -114,8 +114,7 @@ fn beside_serde(workload: Workload) {
         [
             &mut || sample.rate(reader),
             &mut || {
-                sample
-                    .rate(|path| by_line(path, |line| spansink::decode_request(line).unwrap()))
+                sample.rate(|path| by_line(path, |line| spansink::decode_request(line).unwrap()))
             },
             &mut || sample.rate(|path| by_line(path, |line| serde_json::from_slice(line).unwrap())),
         ],
