@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use opentelemetry::{InstrumentationScope, Value as SdkValue};
+use opentelemetry::{Array, InstrumentationScope, Value as SdkValue};
 use opentelemetry_proto::transform::common::tonic::ResourceAttributesWithSchema;
 use opentelemetry_sdk::error::OTelSdkError;
 use opentelemetry_sdk::trace::SpanData;
 
 use crate::error::{Error, ErrorKind};
-use crate::otlp::{AnyValue, KeyValue, Origin, Resource, Span, Value};
+use crate::otlp::{AnyValue, ArrayValue, KeyValue, Origin, Resource, Span, Value};
 
 // What a converter keeps between spans is bounded by these.
 const MAX_REMEMBERED_SCOPES: usize = 4096;
@@ -114,6 +114,15 @@ fn refill((slot, attribute): (&mut KeyValue, opentelemetry::KeyValue)) {
             text.as_str().clone_into(old);
         }
         (SdkValue::String(text), _) => *value = Some(Value::StringValue(text.into())),
+        // The commonest of the rest, which the general conversion takes several calls for.
+        (SdkValue::I64(number), _) => *value = Some(Value::IntValue(number)),
+        (SdkValue::Array(Array::F64(numbers)), _) => {
+            let values = numbers.iter().map(|number| AnyValue {
+                value: Some(Value::DoubleValue(*number)),
+            });
+            let values = values.collect();
+            *value = Some(Value::ArrayValue(ArrayValue { values }));
+        }
         (other, _) => *value = AnyValue::from(other).value,
     }
 }

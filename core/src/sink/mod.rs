@@ -90,14 +90,8 @@ impl Sink {
 
     /// Queues a request's spans. If one is refused, the others are still queued.
     pub fn write_request(&self, request: impl Into<Request>) -> Result<()> {
-        let Request { items, refusals } = request.into();
-        let spans = refusals
-            .into_iter()
-            .map(Err)
-            .chain(items.into_iter().map(Ok));
-        spans
-            .map(|item| self.enqueue(item))
-            .fold(Ok(()), Result::and)
+        let outcomes = request.into().into_items().map(|item| self.enqueue(item));
+        outcomes.fold(Ok(()), Result::and)
     }
 
     /// Queues one span, waiting while the queue is full. A refused span is also counted as lost.

@@ -1,19 +1,23 @@
 //! An OTLP request, checked and ready to be queued.
 
+use std::sync::Arc;
+
 use prost::bytes::Bytes;
 
 use super::item::{Item, Payload};
 use crate::error::{Error, Result};
 use crate::format::decode::{
-    check_request_size, decode_json_request, is_protobuf_request, split_protobuf_request,
+    EncodedSpan, check_request_size, decode_json_request, is_protobuf_request,
+    split_protobuf_request,
 };
-use crate::otlp::{ExportTraceServiceRequest, into_spans};
+use crate::otlp::{ExportTraceServiceRequest, Origin, into_spans};
 
 /// The spans of one well-formed request, apart from those that no destination could take.
 #[derive(Clone, Default)]
 pub struct Request {
-    pub(super) items: Vec<Item>,
-    pub(super) refusals: Vec<Error>,
+    encoded: Vec<(Arc<Origin>, EncodedSpan)>,
+    decoded: Vec<Item>,
+    refusals: Vec<Error>,
 }
 
 impl Request {
@@ -28,11 +32,12 @@ impl Request {
 
     /// Reads protobuf, which has no length prefix.
     pub fn from_protobuf(bytes: Bytes) -> Result<Self> {
-        let spans = split_protobuf_request(&bytes)?.into_iter();
-        Ok(Self::sorting(spans.map(|span| {
-            let (origin, span) = span?;
-            Item::new(origin, Payload::Encoded(span))
-        })))
+        let (encoded, refusals) = sort(split_protobuf_request(&bytes)?);
+        Ok(Self {
+            encoded,
+            refusals,
+            ..Self::default()
+        })
     }
 
     /// Reads OTLP/JSON.
@@ -42,7 +47,7 @@ impl Request {
 
     /// How many spans it has that can be queued.
     pub fn spans(&self) -> usize {
-        self.items.len()
+        self.encoded.len() + self.decoded.len()
     }
 
     /// Why each of the others is refused, say for its ids. A sink counts them as lost, unless the
@@ -51,22 +56,28 @@ impl Request {
         std::mem::take(&mut self.refusals)
     }
 
-    fn sorting(spans: impl Iterator<Item = Result<Item>>) -> Self {
-        let mut request = Self::default();
-        request.items.reserve(spans.size_hint().0);
-        for span in spans {
-            match span {
-                Ok(item) => request.items.push(item),
-                Err(cause) => request.refusals.push(cause),
-            }
-        }
-        request
+    pub(super) fn into_items(self) -> impl Iterator<Item = Result<Item>> {
+        let encoded = self.encoded.into_iter();
+        (self.refusals.into_iter().map(Err))
+            .chain(encoded.map(|(origin, span)| Item::new(origin, Payload::Encoded(span))))
+            .chain(self.decoded.into_iter().map(Ok))
     }
 }
 
 impl From<ExportTraceServiceRequest> for Request {
     fn from(request: ExportTraceServiceRequest) -> Self {
-        let spans = into_spans(request);
-        Self::sorting(spans.map(|(origin, span)| Item::new(origin, Payload::Finished(span))))
+        let item = |(origin, span)| Item::new(origin, Payload::Finished(span));
+        let (decoded, refusals) = sort(into_spans(request).map(item));
+        Self {
+            decoded,
+            refusals,
+            ..Self::default()
+        }
     }
+}
+
+fn sort<T>(spans: impl IntoIterator<Item = Result<T>>) -> (Vec<T>, Vec<Error>) {
+    let mut refusals = Vec::new();
+    let sound = |span: Result<T>| span.map_err(|cause| refusals.push(cause)).ok();
+    (spans.into_iter().filter_map(sound).collect(), refusals)
 }

@@ -298,6 +298,25 @@ fn a_link_with_a_bad_id_is_counted_as_dropped_and_costs_nothing_else() {
 }
 
 #[test]
+fn protobuf_lengths_are_right_on_both_sides_of_each_width() {
+    let sizes = [0..140, 16_300..16_390, 2_097_140..2_097_153];
+    let spans = sizes.into_iter().flatten().map(|size| {
+        let text = Value::StringValue("x".repeat(size));
+        let values = vec![AnyValue {
+            value: Some(text.clone()),
+        }];
+        let mut span = span_with(size, text);
+        span.events.push(Event {
+            attributes: vec![attribute("", Value::ArrayValue(ArrayValue { values }))],
+            ..Event::default()
+        });
+        span
+    });
+    let spans = Vec::from_iter(spans);
+    assert!(decode::spans(&written(PROTO, spans.clone()).out(), PROTO) == spans);
+}
+
+#[test]
 fn a_repeated_key_keeps_its_later_value_once() {
     for others in [0, 100] {
         let others = (0..others).map(|key| attribute(key.to_string(), Value::BoolValue(true)));

@@ -88,6 +88,13 @@ impl<'bytes> Field<'_, 'bytes> {
         Ok(())
     }
 
+    /// prost would copy it twice.
+    #[inline(always)]
+    fn id(mut self, id: &mut Vec<u8>) -> Step {
+        *id = self.content()?.into();
+        Ok(())
+    }
+
     #[inline(always)]
     fn message(mut self, part: &mut impl Part) -> Step {
         let content = self.content()?;
@@ -140,7 +147,7 @@ pub trait Part: Default {
     fn take(&mut self, field: Field) -> Step;
 }
 
-/// Lists each message's fields that hold text or messages, by number.
+/// Lists each message's fields that are not left to prost, by number.
 macro_rules! parts {
     ($($part:ty, $this:ident { $($number:literal => $how:ident($place:expr)),* $(,)? })*) => {$(
         impl Part for $part {
@@ -184,7 +191,10 @@ parts! {
         3 => repeated(&mut scope.attributes),
     }
     Span, span {
+        1 => id(&mut span.trace_id),
+        2 => id(&mut span.span_id),
         3 => text(&mut span.trace_state),
+        4 => id(&mut span.parent_span_id),
         5 => text(&mut span.name),
         9 => repeated(&mut span.attributes),
         11 => repeated(&mut span.events),

@@ -3,6 +3,7 @@
 mod groups;
 mod json;
 mod proto;
+mod proto_span;
 mod record;
 pub(crate) mod text;
 mod tidy;
@@ -54,7 +55,7 @@ impl Encoder {
         let mut start = self.body.len();
         match self.format {
             OtlpFileFormat::JsonLines => json::span(&mut self.body, span),
-            OtlpFileFormat::Proto => proto::span(&mut self.body, span),
+            OtlpFileFormat::Proto => proto_span::write(&mut self.body, span),
         }
         self.groups.select(origin);
         if self.size() > MAX_RECORD_BYTES && self.spans > 0 {

@@ -1,15 +1,11 @@
 //! Length-prefixed protobuf records. prost encodes the messages; this nests them.
 
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len, message};
+use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len};
 
 use super::groups::{Groups, Runs};
-use crate::format::{RESOURCE_SPANS_FIELD, SCOPE_SPANS_FIELD, SPANS_FIELD};
-use crate::otlp::{InstrumentationScope, Resource, ResourceSpans, ScopeSpans, Span};
-
-pub(super) fn span(out: &mut Vec<u8>, span: &Span) {
-    message::encode(SPANS_FIELD, span, out);
-}
+use crate::format::{RESOURCE_SPANS_FIELD, SCOPE_SPANS_FIELD};
+use crate::otlp::{InstrumentationScope, Resource, ResourceSpans, ScopeSpans};
 
 pub(super) fn resource_head(resource: Option<Resource>, schema_url: &str) -> Vec<u8> {
     let head = ResourceSpans {
