@@ -2,7 +2,12 @@
 
 package spansink
 
-import "context"
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+)
 
 // call is work on its own goroutine: a cgo call cannot be cancelled, but waiting for it can.
 type call struct {
@@ -34,4 +39,35 @@ func (c *call) wait(ctx context.Context) error {
 		return ctx.Err()
 	}
 	return c.err
+}
+
+// calls are those under way, whether or not anyone still waits for them.
+type calls struct {
+	mu      sync.Mutex
+	running map[*call]bool
+}
+
+func (cs *calls) start(work func() error) *call {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	var c *call
+	c = start(func() error {
+		defer func() {
+			cs.mu.Lock()
+			defer cs.mu.Unlock()
+			delete(cs.running, c)
+		}()
+		return work()
+	})
+	if cs.running == nil {
+		cs.running = map[*call]bool{}
+	}
+	cs.running[c] = true
+	return c
+}
+
+func (cs *calls) now() []*call {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return slices.Collect(maps.Keys(cs.running))
 }

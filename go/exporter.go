@@ -18,10 +18,9 @@ import (
 // [sdktrace.WithBlocking]; [Sink.SpanProcessor] never does.
 type SpanExporter struct {
 	sink *Sink
-	end  func() error
+	end  func(context.Context) error
 
-	// Held for reading by each export until its spans are settled.
-	mu       sync.RWMutex
+	mu       sync.Mutex
 	isClosed bool
 }
 
@@ -31,12 +30,12 @@ func NewFileSpanExporter(settings FileSettings) (*SpanExporter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &SpanExporter{sink: sink, end: sink.Close}, nil
+	return &SpanExporter{sink: sink, end: sink.Shutdown}, nil
 }
 
 // SpanExporter returns an exporter to all of the sink's destinations. Its Shutdown leaves the sink open.
 func (s *Sink) SpanExporter() *SpanExporter {
-	return &SpanExporter{sink: s, end: s.native.finalFlush}
+	return &SpanExporter{sink: s, end: s.finalFlush}
 }
 
 // Paths returns the absolute paths of the files that the exporter writes.
@@ -47,19 +46,22 @@ func (e *SpanExporter) Paths() []string {
 // ExportSpans writes a batch and waits until it is durable. An ended ctx stops only the wait, since
 // no processor would offer the batch again.
 func (e *SpanExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
-	native := e.sink.native
 	// The caller reuses its slice as soon as this returns.
-	spans = slices.Clone(spans)
-	e.mu.RLock()
-	return start(func() error {
-		defer e.mu.RUnlock()
-		if e.isClosed {
+	return e.start(slices.Clone(spans)).wait(ctx)
+}
+
+func (e *SpanExporter) start(spans []sdktrace.ReadOnlySpan) *call {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	native, isClosed := e.sink.native, e.isClosed
+	return e.sink.exports.start(func() error {
+		if isClosed {
 			closed := &failure{ErrClosed, "the exporter was already shut down"}
 			native.countLost(len(spans), closed.message)
 			return closed
 		}
 		return export(native, spans)
-	}).wait(ctx)
+	})
 }
 
 // export hands a large batch over in parts, so that the library writes one while the next is encoded.
@@ -85,10 +87,8 @@ func export(sink *nativeSink, spans []sdktrace.ReadOnlySpan) error {
 
 // Shutdown waits for the exports under way. It returns [ErrLost] if any span was ever lost.
 func (e *SpanExporter) Shutdown(ctx context.Context) error {
-	return start(func() error {
-		e.mu.Lock()
-		e.isClosed = true
-		e.mu.Unlock()
-		return e.end()
-	}).wait(ctx)
+	e.mu.Lock()
+	e.isClosed = true
+	e.mu.Unlock()
+	return e.end(ctx)
 }

@@ -34,17 +34,24 @@ func TestTheExporterServesTheSDKsBatchProcessorAndThenReleasesItsFile(t *testing
 	holds(t, exporter.Paths()[0], numbers(3000)...)
 }
 
-func TestACancelledExportIsStillWritten(t *testing.T) {
-	sink := open(t, spansink.Config{})
-	exporter := sink.SpanExporter()
+func TestEveryFlushAndShutdownCoversACancelledExport(t *testing.T) {
 	cancelled, cancel := context.WithCancel(background)
 	cancel()
-	if err := exporter.ExportSpans(cancelled, ended("a", "b")); err != nil {
-		fails(t, err, context.Canceled)
+	names := numbers(5000)
+	for ending := range 3 {
+		sink := open(t, spansink.Config{})
+		exporter := sink.SpanExporter()
+		if err := exporter.ExportSpans(cancelled, ended(names...)); err != nil {
+			fails(t, err, context.Canceled)
+		}
+		ok(t, []func(context.Context) error{exporter.Shutdown, sink.Flush, sink.Shutdown}[ending](background))
+		holds(t, sink.Paths()[0], names...)
+		ok(t, sink.Close())
 	}
-	ok(t, exporter.ExportSpans(background, nil))
-	ok(t, exporter.Shutdown(background))
-	holds(t, sink.Paths()[0], "a", "b")
+}
+
+func TestAnEmptyExportSucceeds(t *testing.T) {
+	ok(t, open(t, spansink.Config{}).SpanExporter().ExportSpans(background, nil))
 }
 
 func TestASpanPastTheLimitFailsItsExportAndCostsNoOther(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 //
 // Go runs nothing at exit, so call [Sink.Close] before the program ends.
 type Sink struct {
-	native *nativeSink
-	ended  *batcher
+	native  *nativeSink
+	ended   *batcher
+	exports calls
 
 	mu sync.Mutex
 	// Flushes whose callers stopped waiting. The next one reports their losses.
@@ -124,7 +125,11 @@ func (s *Sink) finalFlush(ctx context.Context) error {
 }
 
 func (s *Sink) afterEndedSpans(work func() error) *call {
+	exports := s.exports.now()
 	return start(func() error {
+		for _, export := range exports {
+			<-export.done
+		}
 		s.ended.drain()
 		return work()
 	})
