@@ -1,6 +1,7 @@
 """NeMo Relay calls subscribers later, from a queue of its own, which a flush has to cover too."""
 
 import atexit
+import os
 import sys
 import threading
 import time
@@ -91,4 +92,11 @@ def _send_marker(relay: Any, arrived: threading.Event) -> None:
         relay.scope.event("spansink.flush")
 
 
+def _forget_progress() -> None:
+    """A child lacks the thread that may have been inside `emit`."""
+    global last_progress
+    last_progress = 0.0
+
+
 atexit.register(drain)
+os.register_at_fork(after_in_child=_forget_progress)

@@ -9,10 +9,11 @@ import math
 import os
 import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import _process, _relay
-from ._errors import Error
 
 if TYPE_CHECKING:
     from ._sink import Sink
@@ -21,6 +22,8 @@ _RESULT_SENDERS = {
     ("multiprocessing.pool", "worker"),
     ("concurrent.futures.process", "_sendback_result"),
 }
+# A watchdog may call `os._exit` because the disk is stuck.
+_EXIT_MILLIS = 30_000
 
 _sinks: "weakref.WeakSet[Sink]" = weakref.WeakSet()
 
@@ -46,16 +49,24 @@ def _shut_down_before_exit() -> None:
     def wrapper(status: int) -> None:
         try:
             for sink in list(_sinks) if _relay.is_loaded() else ():
-                try:
-                    sink.shutdown()
-                except (Error, TimeoutError) as error:
-                    print(f"spansink: {error}", file=sys.stderr, flush=True)
+                with _reporting():
+                    _relay.drain(_EXIT_MILLIS)
+                with _reporting():
+                    sink._sink.shutdown(_EXIT_MILLIS)
         finally:
             # Not even a `KeyboardInterrupt` may send a forked child on into its parent's code.
             end(status)
 
     wrapper.__module__ = "os"  # Where `pickle` looks for it.
     os._exit = wrapper  # type: ignore[assignment]
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001
+        print(f"spansink: {error}", file=sys.stderr, flush=True)
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """Real NeMo Relay, each time in a process of its own.
 
-`posix._exit` ends a process with no help from spansink. Every program that has used Relay's async
+`posix._exit` ends even a child with no help from spansink. Every program that has used Relay's async
 functions ends so, because Relay's threads can then crash an interpreter that finalizes.
 """
 
