@@ -14,7 +14,7 @@ use crate::projection::PackedSpan;
 
 /// What one attribute, event, link or array element takes besides its text.
 const PART_BYTES: usize = 96;
-/// How much larger than its protobuf a usual span's JSON is.
+/// How much larger than its protobuf a usual span's JSON is, so that a batch makes one record.
 const JSON_GROWTH: usize = 2;
 
 #[derive(Clone)]

@@ -12,8 +12,8 @@ use crate::format::MAX_RECORD_BYTES;
 use crate::process::lock;
 use crate::writer::closed;
 
-/// A span counts from entering the queue until it is delivered. It may be held both as it came
-/// and encoded, so this is half of what a destination may use.
+/// A span counts from entering the queue until it is delivered. The limit holds once for spans as
+/// they came and once for their records, so it is half of what a destination may use.
 const MAX_HELD_BYTES: usize = 32 << 20;
 
 /// Ends a flush when dropped.
@@ -36,6 +36,7 @@ struct State {
     spare: Vec<Vec<Item>>,
     spans: usize,
     held_bytes: usize,
+    record_bytes: usize,
     /// Ends when the latest batch taken has been passed on.
     latest_turn: Option<oneshot::Receiver<()>>,
     /// These end only once the destinations are released.
@@ -57,8 +58,8 @@ enum Phase {
 #[derive(Default)]
 pub(super) struct Batch {
     pub(super) items: Vec<Item>,
-    pub(super) weight: usize,
-    pub(super) flushes: Vec<Token>,
+    weight: usize,
+    flushes: Vec<Token>,
 }
 
 /// A batch's place in line, by which encoders that work side by side keep the order.
@@ -72,6 +73,26 @@ impl Turn {
     pub(super) fn take(self, work: impl FnOnce()) {
         let _ = self.earlier.map(oneshot::Receiver::recv);
         work();
+    }
+}
+
+/// A batch's share of the queue's memory, and the flushes that wait for it.
+pub(super) struct Held {
+    queue: Arc<Queue>,
+    weight: usize,
+    record_bytes: usize,
+    _flushes: Vec<Token>,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        let mut state = lock(&self.queue.state);
+        if state.record_bytes > MAX_HELD_BYTES {
+            self.queue.wake_encoder(&mut state);
+        }
+        state.held_bytes -= self.weight;
+        state.record_bytes -= self.record_bytes;
+        self.queue.wake_producers(&state);
     }
 }
 
@@ -144,10 +165,11 @@ impl Queue {
         let mut state = lock(&self.state);
         state.spare.push(emptied);
         let batch = loop {
-            let patience = match state.full.pop_front() {
-                Some(batch) => break Some(batch),
-                None if state.is_finished() => break None,
-                None => state.patience(),
+            let patience = match state.full.is_empty() {
+                _ if state.is_finished() => break None,
+                _ if state.record_bytes > MAX_HELD_BYTES => Duration::MAX,
+                true => state.patience(),
+                false => break state.full.pop_front(),
             };
             if patience.is_zero() {
                 break Some(state.cut());
@@ -172,11 +194,15 @@ impl Queue {
         Some((batch, turn))
     }
 
-    /// Items of this weight no longer take up memory.
-    pub(super) fn release(&self, weight: usize) {
-        let mut state = lock(&self.state);
-        state.held_bytes -= weight;
-        self.wake_producers(&state);
+    /// Counts a batch and its records until the result is dropped.
+    pub(super) fn hold(self: &Arc<Self>, batch: &mut Batch, record_bytes: usize) -> Held {
+        lock(&self.state).record_bytes += record_bytes;
+        Held {
+            queue: self.clone(),
+            weight: batch.weight,
+            record_bytes,
+            _flushes: mem::take(&mut batch.flushes),
+        }
     }
 
     pub(super) fn mark_closed(&self) {

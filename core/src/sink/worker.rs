@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::item::{Item, Payload};
 use super::overrides::Overrides;
-use super::queue::{Queue, Token};
+use super::queue::{Held, Queue};
 use crate::config::OpenTelemetryConfig;
 use crate::error::Error;
 use crate::format::{Encoder, OtlpFileFormat, Record};
@@ -72,14 +72,12 @@ impl Worker {
         let mut emptied = Vec::new();
         while let Some((mut batch, turn)) = self.outlets.queue.take(emptied) {
             batch.items.drain(..).for_each(|item| self.encode(item));
+            let mut record_bytes = 0;
             for (encoder, records) in &mut self.encoders {
                 records.extend(encoder.finish());
+                record_bytes += records.iter().map(|it| it.bytes().len()).sum::<usize>();
             }
-            let held = Arc::new(Held {
-                queue: self.outlets.queue.clone(),
-                weight: batch.weight,
-                _flushes: batch.flushes,
-            });
+            let held = Arc::new(self.outlets.queue.hold(&mut batch, record_bytes));
             turn.take(|| self.send(held));
             emptied = batch.items;
         }
@@ -122,18 +120,5 @@ impl Worker {
             });
             (outlet.writers.iter()).for_each(|writer| writer.send(parcel.clone()));
         }
-    }
-}
-
-/// A batch's share of the queue's memory, and the flushes that wait for it.
-struct Held {
-    queue: Arc<Queue>,
-    weight: usize,
-    _flushes: Vec<Token>,
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        self.queue.release(self.weight);
     }
 }

@@ -128,6 +128,21 @@ fn full_batches_go_at_once_and_the_rest_waits_for_a_flush() {
 }
 
 #[test]
+fn records_that_outgrow_the_byte_limit_hold_nothing_up_for_good() {
+    let folder = Folder::new();
+    let sink = Sink::open([folder.config(JSON).with_scheduled_delay_millis(NEVER)]).unwrap();
+    // Each of these characters takes six bytes in JSON.
+    let text = Value::StringValue("\u{1}".repeat(6 << 20));
+    for (name, then_flush) in [("a", true), ("b", false), ("c", false)] {
+        push(&sink, span_with(name, text.clone()));
+        push(&sink, span("small"));
+        assert!(!then_flush || sink.flush().is_ok());
+    }
+    sink.shutdown().unwrap();
+    assert_eq!(sink.stats()[0].delivered, 6);
+}
+
+#[test]
 fn large_spans_fill_their_records() {
     let folder = Folder::new();
     let sink = Sink::open([folder.config(PROTO).with_scheduled_delay_millis(NEVER)]).unwrap();
