@@ -29,8 +29,7 @@ pub use config::{
 pub use error::{Error, ErrorKind, Result};
 pub use file::FileSpanExporter;
 pub use format::decode::decode_request;
-pub use format::{Encoder, MAX_VALUE_DEPTH, Record, write_plain_json};
-pub use format::{MAX_INPUT_BYTES, OtlpFileFormat};
+pub use format::{Encoder, MAX_INPUT_BYTES, OtlpFileFormat, Record};
 pub use projection::{EventCounts, check_event};
 pub use read::{Run, read};
 pub use sink::{DeferredSpan, Request, Sink, SinkSpanProcessor};

@@ -4,8 +4,8 @@ pub(crate) mod decode;
 mod encode;
 pub(crate) mod plain;
 
-pub use encode::{Encoder, MAX_VALUE_DEPTH, Record, write_plain_json};
-pub(crate) use encode::{check_ids, quote, text, too_large};
+pub use encode::{Encoder, Record};
+pub(crate) use encode::{MAX_VALUE_DEPTH, check_ids, quote, text, too_large, write_plain_json};
 
 /// The longest line that the Collector's file receiver reads by default. Only a record of one span passes it.
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;

@@ -104,7 +104,7 @@ function runScript(main, data, flags = []) {
 
 /** For a check that a stalled machine can fail, but that luck cannot pass. */
 async function onSomeTry(check) {
-  for (let left = 30; ; left--) {
+  for (let left = 4; ; left--) {
     try {
       return await check();
     } catch (error) {

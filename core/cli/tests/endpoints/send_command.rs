@@ -216,5 +216,6 @@ fn a_timeout_of_zero_is_no_limit() {
         let variables = [("PROTOCOL", protocol), ("TIMEOUT", "0")];
         let (status, printed) = run(&traces, &["--endpoint", &receiver.url()], &variables);
         assert_eq!((status, receiver.spans()), (0, spans(0..1)), "{printed}");
+        assert!(!printed.contains("ignoring"), "{printed}");
     }
 }
