@@ -48,11 +48,12 @@ def _shut_down_before_exit() -> None:
     @functools.wraps(end)
     def wrapper(status: int) -> None:
         try:
-            for sink in list(_sinks) if _relay.is_loaded() else ():
+            if _sinks and _relay.is_loaded():
                 with _reporting():
                     _relay.drain(_EXIT_MILLIS)
-                with _reporting():
-                    sink._sink.shutdown(_EXIT_MILLIS)
+                for sink in list(_sinks):
+                    with _reporting():
+                        sink._sink.shutdown(_EXIT_MILLIS)
         finally:
             # Not even a `KeyboardInterrupt` may send a forked child on into its parent's code.
             end(status)
