@@ -1,9 +1,11 @@
 //! The two file formats: OTLP/JSON lines and length-prefixed protobuf.
 
+mod buffer;
 pub(crate) mod decode;
 mod encode;
 pub(crate) mod plain;
 
+pub(crate) use buffer::Buffer;
 pub use encode::{Encoder, Record};
 pub(crate) use encode::{MAX_VALUE_DEPTH, check_ids, quote, text, too_large, write_plain_json};
 

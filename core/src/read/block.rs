@@ -2,6 +2,7 @@
 
 use super::layout::Layout;
 use super::{Item, Place, Problem, ProblemKind, Record, Skipped, frame, text};
+use crate::format::Buffer;
 use crate::format::decode::{Decoded, Fault, proto_message};
 
 pub struct Block {
@@ -11,7 +12,7 @@ pub struct Block {
 }
 
 pub enum Content {
-    Records(Layout, Vec<u8>),
+    Records(Layout, Buffer),
     /// Why the file is read no further.
     Refused(String),
     /// The size of a file of torn bytes.

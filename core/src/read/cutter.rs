@@ -8,8 +8,8 @@ use super::frame::{self, Frame};
 use super::input::Source;
 use super::layout::{self, Layout};
 use super::{Place, text};
-use crate::format::MAX_INPUT_BYTES;
 use crate::format::decode::past_limit;
+use crate::format::{Buffer, MAX_INPUT_BYTES};
 
 /// How much is read at a time.
 const PIECE_BYTES: usize = 256 << 10;
@@ -19,7 +19,7 @@ const LONG_LINE_BYTES: usize = 32 * PIECE_BYTES;
 pub struct Cutter {
     source: Source,
     layout: Option<Layout>,
-    buffer: Vec<u8>,
+    buffer: Buffer,
     /// Where `buffer` begins.
     place: Place,
     at_end: bool,
@@ -30,7 +30,7 @@ impl Cutter {
         Self {
             source,
             layout: None,
-            buffer: Vec::new(),
+            buffer: Buffer::default(),
             place,
             at_end: false,
         }
@@ -54,9 +54,9 @@ impl Cutter {
         let Some(length) = length else {
             return Ok(self.refuse(past_limit("the record")));
         };
-        let mut rest = Vec::new();
+        let mut rest = Buffer::default();
         if !self.at_end {
-            rest.reserve_exact(length.min(LONG_LINE_BYTES) + 2 * PIECE_BYTES);
+            rest = Buffer::with_capacity(length.min(LONG_LINE_BYTES) + 2 * PIECE_BYTES);
             rest.extend_from_slice(&self.buffer[length..]);
         }
         let mut bytes = std::mem::replace(&mut self.buffer, rest);
@@ -88,8 +88,8 @@ impl Cutter {
         };
         if self.buffer.capacity() - self.buffer.len() < wanted {
             let room = (MAX_INPUT_BYTES + 3 * PIECE_BYTES).saturating_sub(self.buffer.len());
-            self.buffer
-                .reserve_exact(self.buffer.len().min(room).max(wanted));
+            let more = self.buffer.len().min(room).max(wanted);
+            self.buffer.reserve_exact(more);
         }
         self.at_end = source.take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
         Ok(())

@@ -4,13 +4,15 @@ use memchr::{memchr_iter, memchr2_iter, memmem, memrchr_iter};
 
 use super::block::Entries;
 use super::{Departure, Place};
-use crate::format::MAX_INPUT_BYTES;
 use crate::format::decode::{BOM, Decoded, Fault, json_document, past_limit};
+use crate::format::{MAX_INPUT_BYTES, MAX_RECORD_BYTES};
 
 /// How a compact record begins. With its bare quotes, it cannot stand inside a string.
 const OPENING: &[u8] = br#"{"resourceSpans""#;
 /// How many bytes it takes to recognise a boundary.
 pub const LOOKAHEAD: usize = OPENING.len();
+/// Up to here, waiting for a line break is cheaper than searching the line for records.
+const USUAL_LINE_BYTES: usize = 2 * MAX_RECORD_BYTES;
 
 /// The last offset past `from` where a top-level value begins.
 ///
@@ -26,10 +28,13 @@ pub fn last_boundary(text: &[u8], from: usize) -> Option<usize> {
                 .is_some_and(|previous| !b",:[{".contains(previous))
     };
     let mut lines = memrchr_iter(b'\n', &text[from..]).map(|at| from + at + 1);
-    let openings = memmem::find_iter(&text[from..], OPENING).map(|at| from + at);
-    lines
-        .find(is_boundary)
-        .or_else(|| openings.filter(is_boundary).last())
+    let opening = || {
+        let from = if from <= USUAL_LINE_BYTES { 0 } else { from };
+        let openings = memmem::find_iter(&text[from..], OPENING).map(|at| from + at);
+        openings.filter(is_boundary).last()
+    };
+    let is_long = text.len() > USUAL_LINE_BYTES;
+    (lines.find(is_boundary)).or_else(|| is_long.then(opening)?)
 }
 
 /// The place that lies `passed` further on.

@@ -13,7 +13,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use prost::Message;
 use spansink::otlp::*;
-use spansink::{ErrorKind, FileSpanExporter, OtlpFileFormat, OtlpFileSinkSettings};
+use spansink::{
+    Encoder, ErrorKind, FileSpanExporter, OtlpFileFormat, OtlpFileSinkSettings, Record,
+};
 
 use crate::decode;
 use crate::support::*;
@@ -251,6 +253,38 @@ fn no_record_passes_one_mib_unless_it_is_one_larger_span() {
             .collect();
         assert_eq!(large.len(), 1);
         assert_eq!(into_spans(large[0].1.clone()).count(), 1);
+    }
+}
+
+#[test]
+fn large_records_keep_each_span_with_its_own_scope() {
+    let origins = [0, 1, 20_000].map(|length| {
+        Arc::new(Origin {
+            scope_schema_url: "s".repeat(length),
+            ..Origin::default()
+        })
+    });
+    let mut random = fastrand::Rng::with_seed(2);
+    for format in FORMATS {
+        let (mut encoder, mut records) = (Encoder::new(format), Vec::new());
+        let (mut given, mut origin) = (Vec::new(), &origins[0]);
+        for name in 0..120 {
+            if random.u8(..4) == 0 {
+                origin = &origins[random.usize(..3)];
+            }
+            let span = span_of_size(format!("{name:03}"), random.usize(..400_000));
+            encoder.push(origin, span.clone(), &mut records).unwrap();
+            given.push((origin.clone(), span));
+        }
+        records.extend(encoder.finish());
+        let folder = Folder::new();
+        let bytes = Vec::from_iter(records.iter().map(Record::bytes)).concat();
+        fs::write(folder.out(), bytes).unwrap();
+        let written = decode::records(&folder.out(), format);
+        assert!(written.iter().all(|(size, _)| *size <= MIB));
+        let mut found = Vec::from_iter(written.into_iter().flat_map(|(_, it)| into_spans(it)));
+        found.sort_by(|a, b| a.1.name.cmp(&b.1.name));
+        assert!(found == given, "{format:?}");
     }
 }
 

@@ -21,6 +21,9 @@ type ByHead<T> = IndexMap<Vec<u8>, T, RandomState>;
 /// Where a scope's spans lie in the encoder's body.
 pub(super) type Runs = Vec<Range<usize>>;
 
+/// Called where a part of that body belongs in a record.
+pub(super) type PutSpans<'a> = dyn FnMut(&mut Vec<u8>, Range<usize>) + 'a;
+
 #[derive(Clone, Copy, Debug)]
 struct Place {
     resource: usize,
@@ -35,6 +38,7 @@ pub(super) struct Groups {
     known: HashMap<usize, (Arc<Origin>, Place)>,
     selected: Option<(Arc<Origin>, Place)>,
     head_bytes: usize,
+    runs: usize,
 }
 
 impl Groups {
@@ -45,18 +49,19 @@ impl Groups {
             known: HashMap::default(),
             selected: None,
             head_bytes: 0,
+            runs: 0,
         }
     }
 
     /// Chooses the group that [`Self::add`] adds to.
+    #[inline]
     pub(super) fn select(&mut self, origin: &Arc<Origin>) {
-        if self
-            .selected
-            .as_ref()
-            .is_some_and(|(last, _)| Arc::ptr_eq(last, origin))
-        {
-            return;
+        if !matches!(&self.selected, Some((last, _)) if Arc::ptr_eq(last, origin)) {
+            self.select_another(origin);
         }
+    }
+
+    fn select_another(&mut self, origin: &Arc<Origin>) {
         let address = Arc::as_ptr(origin).addr();
         if !self.known.contains_key(&address) {
             let place = self.place(origin);
@@ -70,8 +75,15 @@ impl Groups {
         let runs = &mut self.resources[place.resource][place.scope];
         match runs.last_mut() {
             Some(run) if run.end == span.start => run.end = span.end,
-            _ => runs.push(span),
+            _ => {
+                runs.push(span);
+                self.runs += 1;
+            }
         }
+    }
+
+    pub(super) fn has_one_run(&self) -> bool {
+        self.runs == 1
     }
 
     /// No less than what a record holds besides its spans.
@@ -92,7 +104,7 @@ impl Groups {
         self.resources.clear();
         self.known.clear();
         self.selected = None;
-        self.head_bytes = 0;
+        (self.head_bytes, self.runs) = (0, 0);
     }
 
     fn place(&mut self, origin: &Origin) -> Place {

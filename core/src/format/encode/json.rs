@@ -1,6 +1,6 @@
 //! OTLP/JSON: camelCase names, hex ids, integer enums, quoted 64-bit integers, no defaults.
 
-use super::groups::Groups;
+use super::groups::{Groups, PutSpans};
 use super::text::{self, close, list};
 use crate::format::{MAX_INPUT_BYTES, MAX_RECORD_BYTES};
 use crate::otlp::{
@@ -47,7 +47,7 @@ pub(super) fn scope_head(value: Option<InstrumentationScope>, schema_url: &str) 
     out
 }
 
-pub(super) fn record(out: &mut Vec<u8>, groups: &Groups, body: &[u8]) {
+pub(super) fn record(out: &mut Vec<u8>, groups: &Groups, put_spans: &mut PutSpans) {
     let close_group = |out: &mut Vec<u8>, separator| {
         close(out, b']');
         out.extend_from_slice(&[b'}', separator]);
@@ -58,7 +58,8 @@ pub(super) fn record(out: &mut Vec<u8>, groups: &Groups, body: &[u8]) {
         for (head, runs) in scopes {
             out.extend_from_slice(head);
             for run in runs {
-                out.extend_from_slice(&body[run.clone()]);
+                put_spans(out, run.start..run.end - 1);
+                out.push(b',');
             }
             close_group(out, b',');
         }
@@ -118,37 +119,51 @@ fn status(out: &mut Vec<u8>, status: &Status) {
         .close();
 }
 
+// Most of a span is attributes, so their punctuation is written in as few pieces as can be.
+#[inline(always)]
 fn key_value(out: &mut Vec<u8>, pair: &KeyValue) {
-    Object::open(out)
-        // Written even when empty: some readers require it.
-        .member("key", true, |out| string(out, &pair.key))
-        .message("value", pair.value.as_ref(), any_value)
-        .close();
+    // Written even when empty: some readers require it.
+    out.extend_from_slice(br#"{"key":"#);
+    string(out, &pair.key);
+    if let Some(value) = &pair.value {
+        out.extend_from_slice(br#","value":"#);
+        any_value(out, value);
+    }
+    out.push(b'}');
 }
 
+#[inline(always)]
 fn any_value(out: &mut Vec<u8>, value: &AnyValue) {
-    let object = Object::open(out);
     match &value.value {
-        None | Some(Value::StringValueStrindex(_)) => object,
-        Some(Value::StringValue(value)) => {
-            object.member("stringValue", true, |out| string(out, value))
-        }
-        Some(Value::BoolValue(value)) => {
-            object.member("boolValue", true, |out| text::boolean(out, *value))
-        }
+        None | Some(Value::StringValueStrindex(_)) => out.push(b'{'),
+        Some(Value::StringValue(value)) => string(after(out, r#"{"stringValue":"#), value),
+        Some(Value::BoolValue(value)) => text::boolean(after(out, r#"{"boolValue":"#), *value),
         Some(Value::IntValue(value)) => {
-            object.member("intValue", true, |out| text::quoted_integer(out, *value))
+            text::quoted_integer(after(out, r#"{"intValue":"#), *value);
         }
-        Some(Value::DoubleValue(value)) => {
-            object.member("doubleValue", true, |out| text::double(out, *value))
+        Some(Value::DoubleValue(value)) => text::double(after(out, r#"{"doubleValue":"#), *value),
+        Some(Value::BytesValue(value)) => text::bytes(after(out, r#"{"bytesValue":"#), value),
+        Some(Value::ArrayValue(array)) => {
+            values(after(out, r#"{"arrayValue":"#), &array.values, any_value);
         }
-        Some(Value::BytesValue(value)) => {
-            object.member("bytesValue", true, |out| text::bytes(out, value))
+        Some(Value::KvlistValue(map)) => {
+            values(after(out, r#"{"kvlistValue":"#), &map.values, key_value);
         }
-        Some(Value::ArrayValue(array)) => object.values("arrayValue", &array.values, any_value),
-        Some(Value::KvlistValue(map)) => object.values("kvlistValue", &map.values, key_value),
     }
-    .close();
+    out.push(b'}');
+}
+
+/// `values` is written even when empty: some readers require it.
+#[inline(never)]
+fn values<T>(out: &mut Vec<u8>, items: &[T], write: impl Fn(&mut Vec<u8>, &T)) {
+    list(after(out, r#"{"values":"#), *b"[]", items, write);
+    out.push(b'}');
+}
+
+#[inline(always)]
+fn after<'a>(out: &'a mut Vec<u8>, opening: &str) -> &'a mut Vec<u8> {
+    out.extend_from_slice(opening.as_bytes());
+    out
 }
 
 /// A span that gets this far is refused, so the rest of its text is not worth the memory.
@@ -219,15 +234,6 @@ impl<'a> Object<'a> {
     fn list<T>(self, name: &str, items: &[T], write: impl Fn(&mut Vec<u8>, &T)) -> Self {
         self.member(name, !items.is_empty(), |out| {
             list(out, *b"[]", items, write)
-        })
-    }
-
-    /// `values` is written even when empty: some readers require it.
-    fn values<T>(self, name: &str, items: &[T], write: fn(&mut Vec<u8>, &T)) -> Self {
-        self.member(name, true, |out| {
-            Object::open(out)
-                .member("values", true, |out| list(out, *b"[]", items, write))
-                .close();
         })
     }
 

@@ -10,11 +10,13 @@ mod tidy;
 
 use std::borrow::BorrowMut;
 use std::sync::Arc;
+use std::{iter, mem};
 
-use self::groups::Groups;
+use self::groups::{Groups, PutSpans};
 pub use self::record::Record;
 pub use self::text::write_plain_json;
 pub use self::tidy::{MAX_VALUE_DEPTH, check_ids};
+use super::buffer::{Buffer, LARGE_BYTES};
 use super::{MAX_INPUT_BYTES, MAX_RECORD_BYTES, OtlpFileFormat};
 use crate::error::{Error, ErrorKind, Result};
 use crate::otlp::{Origin, Span};
@@ -23,8 +25,9 @@ use crate::otlp::{Origin, Span};
 #[derive(Debug)]
 pub struct Encoder {
     format: OtlpFileFormat,
-    /// The open record's encoded spans, in order of arrival.
-    body: Vec<u8>,
+    /// Room for what precedes the open record's first span, then its spans in order of arrival.
+    body: Buffer,
+    room: usize,
     groups: Groups,
     spans: usize,
 }
@@ -34,7 +37,8 @@ impl Encoder {
     pub fn new(format: OtlpFileFormat) -> Self {
         Self {
             format,
-            body: Vec::new(),
+            body: Buffer::with_capacity(LARGE_BYTES),
+            room: 0,
             groups: Groups::new(format),
             spans: 0,
         }
@@ -52,16 +56,16 @@ impl Encoder {
         let span = span.borrow_mut();
         check_ids(span)?;
         tidy::span(span);
+        self.select(origin);
         let mut start = self.body.len();
         match self.format {
             OtlpFileFormat::JsonLines => json::span(&mut self.body, span),
             OtlpFileFormat::Proto => proto_span::write(&mut self.body, span),
         }
-        self.groups.select(origin);
         if self.size() > MAX_RECORD_BYTES && self.spans > 0 {
             records.push(self.seal(start));
-            start = 0;
-            self.groups.select(origin);
+            self.select(origin);
+            start = self.room;
         }
         if self.size() > MAX_INPUT_BYTES {
             *self = Self::new(self.format);
@@ -80,23 +84,59 @@ impl Encoder {
         (self.spans > 0).then(|| self.seal(self.body.len()))
     }
 
+    fn select(&mut self, origin: &Arc<Origin>) {
+        self.groups.select(origin);
+        if self.room == 0 {
+            self.room = self.groups.overhead();
+            self.body.splice(..0, iter::repeat_n(0, self.room));
+        }
+    }
+
     /// No less than the open record's final size.
     fn size(&self) -> usize {
-        self.body.len() + self.groups.overhead()
+        self.body.len() - self.room + self.groups.overhead()
     }
 
     /// Makes a record of the spans in `body[..end]`.
     fn seal(&mut self, end: usize) -> Record {
-        let mut record = Record::with_capacity(end + self.groups.overhead(), self.spans);
-        match self.format {
-            OtlpFileFormat::JsonLines => json::record(&mut record.bytes, &self.groups, &self.body),
-            OtlpFileFormat::Proto => proto::record(&mut record.bytes, &self.groups, &self.body),
-        }
-        self.body.drain(..end);
-        self.body.shrink_to(4 * MAX_RECORD_BYTES);
+        let size = end - self.room + self.groups.overhead();
+        let record = if self.groups.has_one_run() && size >= LARGE_BYTES {
+            self.frame_in_place(end)
+        } else {
+            let mut bytes = Buffer::with_capacity(size);
+            self.frame(&mut bytes, &mut |out, spans| {
+                out.extend_from_slice(&self.body[spans]);
+            });
+            self.body.drain(..end);
+            self.body.shrink_to(3 * MAX_RECORD_BYTES);
+            Record::new(bytes, 0, self.spans)
+        };
         self.groups.clear();
-        self.spans = 0;
+        (self.room, self.spans) = (0, 0);
         record
+    }
+
+    /// Makes the body itself the record, which saves copying it.
+    fn frame_in_place(&mut self, end: usize) -> Record {
+        let (mut frame, mut split, mut spans) = (Vec::new(), 0, 0..0);
+        self.frame(&mut frame, &mut |out, run| {
+            (split, spans) = (out.len(), run)
+        });
+        let next = Buffer::with_capacity(end.min(MAX_RECORD_BYTES));
+        let mut bytes = mem::replace(&mut self.body, next);
+        self.body.extend_from_slice(&bytes[end..]);
+        let start = spans.start - split;
+        bytes[start..spans.start].copy_from_slice(&frame[..split]);
+        bytes.truncate(spans.end);
+        bytes.extend_from_slice(&frame[split..]);
+        Record::new(bytes, start, self.spans)
+    }
+
+    fn frame(&self, out: &mut Vec<u8>, put_spans: &mut PutSpans) {
+        match self.format {
+            OtlpFileFormat::JsonLines => json::record(out, &self.groups, put_spans),
+            OtlpFileFormat::Proto => proto::record(out, &self.groups, put_spans),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len};
 
-use super::groups::{Groups, Runs};
+use super::groups::{Groups, PutSpans, Runs};
 use crate::format::{RESOURCE_SPANS_FIELD, SCOPE_SPANS_FIELD};
 use crate::otlp::{InstrumentationScope, Resource, ResourceSpans, ScopeSpans};
 
@@ -25,26 +25,22 @@ pub(super) fn scope_head(scope: Option<InstrumentationScope>, schema_url: &str) 
     head.encode_to_vec()
 }
 
-pub(super) fn record(out: &mut Vec<u8>, groups: &Groups, body: &[u8]) {
+pub(super) fn record(out: &mut Vec<u8>, groups: &Groups, put_spans: &mut PutSpans) {
     out.extend_from_slice(&[0; 4]);
+    let mut length = 0;
     for (head, scopes) in groups.filled() {
         let nested = scopes
             .iter()
             .map(|(head, runs)| nested_len(scope_len(head, runs)));
-        open(
-            out,
-            RESOURCE_SPANS_FIELD,
-            head.len() + nested.sum::<usize>(),
-            head,
-        );
+        let resource_len = head.len() + nested.sum::<usize>();
+        length += nested_len(resource_len);
+        open(out, RESOURCE_SPANS_FIELD, resource_len, head);
         for (head, runs) in scopes {
             open(out, SCOPE_SPANS_FIELD, scope_len(head, runs), head);
-            for run in runs {
-                out.extend_from_slice(&body[run.clone()]);
-            }
+            runs.iter().for_each(|run| put_spans(out, run.clone()));
         }
     }
-    let length = u32::try_from(out.len() - 4).expect("records are limited to 256 MiB");
+    let length = u32::try_from(length).expect("records are limited to 256 MiB");
     out[..4].copy_from_slice(&length.to_be_bytes());
 }
 

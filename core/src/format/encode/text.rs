@@ -82,29 +82,37 @@ pub(super) fn string_up_to(out: &mut Vec<u8>, text: &str, limit: usize) {
 }
 
 fn long_string(out: &mut Vec<u8>, mut text: &str, limit: usize) {
-    let mut escaped = Vec::new();
     out.push(b'"');
     while !text.is_empty() && out.len() <= limit {
         let (first, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
-        escaped.clear();
-        piece(&mut escaped, first);
-        out.extend_from_slice(&escaped[1..escaped.len() - 1]);
+        // The piece's opening quote borrows the place of the byte before it.
+        let (at, last) = (out.len() - 1, out.pop().expect("a quote at least"));
+        piece(out, first);
+        out[at] = last;
+        out.pop();
         text = rest;
     }
     out.push(b'"');
 }
 
-#[inline]
+#[inline(always)]
 fn piece(out: &mut Vec<u8>, text: &str) {
-    if text.is_ascii() || !has_line_break(text) {
-        json_escape_simd::escape_into(text, out);
-    } else {
-        let escaped = json_escape_simd::escape(text);
-        let escaped = LINE_BREAKS
-            .iter()
-            .fold(escaped, |text, (raw, escape)| text.replace(raw, escape));
-        out.extend_from_slice(escaped.as_bytes());
+    let start = out.len();
+    json_escape_simd::escape_into(text, out);
+    // Afterwards, when the text is in the processor's cache.
+    if !text.is_ascii() && has_line_break(text) {
+        out.truncate(start);
+        with_line_breaks(out, text);
     }
+}
+
+#[cold]
+fn with_line_breaks(out: &mut Vec<u8>, text: &str) {
+    let escaped = json_escape_simd::escape(text);
+    let escaped = LINE_BREAKS
+        .iter()
+        .fold(escaped, |text, (raw, escape)| text.replace(raw, escape));
+    out.extend_from_slice(escaped.as_bytes());
 }
 
 /// Looks for all of [`LINE_BREAKS`] in one pass, with no branch so that it is vectorised.

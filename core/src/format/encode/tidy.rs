@@ -16,18 +16,22 @@ const SPAN_ID_BYTES: usize = 8;
 const FEW_KEYS: usize = 24;
 
 /// Refuses ids of a length that would make the Collector reject the span's whole record.
+#[inline]
 pub fn check_ids(span: &Span) -> Result<()> {
-    let check = |name: &str, id: &[u8], expected: usize| {
-        if fits(id, expected) {
-            return Ok(());
-        }
-        let (span, length) = (quote(&span.name), id.len());
-        let message = format!("span {span} has a {name} of {length} bytes instead of {expected}");
-        Err(Error::new(ErrorKind::Input, message))
+    let check = |name, id: &[u8], expected| match fits(id, expected) {
+        true => Ok(()),
+        false => Err(wrong_length(&span.name, name, id.len(), expected)),
     };
     check("trace id", &span.trace_id, TRACE_ID_BYTES)?;
     check("span id", &span.span_id, SPAN_ID_BYTES)?;
     check("parent span id", &span.parent_span_id, SPAN_ID_BYTES)
+}
+
+#[cold]
+fn wrong_length(span: &str, name: &str, length: usize, expected: usize) -> Error {
+    let span = quote(span);
+    let message = format!("span {span} has a {name} of {length} bytes instead of {expected}");
+    Error::new(ErrorKind::Input, message)
 }
 
 fn fits(id: &[u8], expected: usize) -> bool {
@@ -62,9 +66,18 @@ fn map(pairs: &mut Vec<KeyValue>, depth: usize) {
     }
 }
 
+#[inline(always)]
 fn value(any: &mut AnyValue, depth: usize) {
+    match any.value {
+        Some(Value::ArrayValue(_) | Value::KvlistValue(_)) => nested(any, depth),
+        Some(Value::StringValueStrindex(_)) => any.value = None,
+        _ => {}
+    }
+}
+
+fn nested(any: &mut AnyValue, depth: usize) {
     match &mut any.value {
-        Some(Value::ArrayValue(_) | Value::KvlistValue(_)) if depth == MAX_VALUE_DEPTH => {
+        _ if depth == MAX_VALUE_DEPTH => {
             let mut text = Vec::new();
             write_plain_json(&mut text, Some(any));
             any.value = Some(Value::StringValue(
@@ -76,18 +89,20 @@ fn value(any: &mut AnyValue, depth: usize) {
             .iter_mut()
             .for_each(|item| value(item, depth + 1)),
         Some(Value::KvlistValue(list)) => map(&mut list.values, depth + 1),
-        Some(Value::StringValueStrindex(_)) => any.value = None,
         _ => {}
     }
 }
 
 fn keep_later_of_each_key(pairs: &mut Vec<KeyValue>) {
-    let repeats = |at: usize| {
-        pairs[..at]
-            .iter()
-            .any(|earlier| earlier.key == pairs[at].key)
+    // Most keys differ in their length or last byte, and then need no comparing.
+    let mut seen = 0_u64;
+    let repeats = |(at, pair): (usize, &KeyValue)| {
+        let mark = pair.key.len() + usize::from(pair.key.bytes().next_back().unwrap_or(0));
+        let before = seen;
+        seen |= 1 << (mark % 64);
+        seen == before && pairs[..at].iter().any(|earlier| earlier.key == pair.key)
     };
-    if pairs.len() <= FEW_KEYS && !(1..pairs.len()).any(repeats) {
+    if pairs.len() <= FEW_KEYS && !pairs.iter().enumerate().any(repeats) {
         return;
     }
     let last: HashMap<&str, usize> = pairs.iter().map(|pair| &*pair.key).zip(0..).collect();
