@@ -6,19 +6,22 @@
 #![allow(unsafe_code)]
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use pyo3::{ffi, intern};
 
-/// Shorter text gains nothing, and longer text would need too large a buffer on the way.
-const WORTH_A_DETOUR: Range<usize> = 256..4 << 20;
+/// Shorter text gains nothing.
+const SHORTEST: usize = 256;
+/// Longer text would need too large a buffer on its way to a `str`.
+const LONGEST_READ: usize = 4 << 20;
+/// Text that is written goes in pieces of this many characters, which stay in the cache.
+const PIECE: usize = 16 << 10;
 
 /// The text with U+FFFD in place of each lone surrogate. PyO3's own lossy conversion gives three.
 pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> PyResult<Cow<'a, str>> {
     let length = text.len()?;
-    if WORTH_A_DETOUR.contains(&length)
+    if length >= SHORTEST
         && text.is_exact_instance_of::<PyString>()
         && !text
             .call_method0(intern!(text.py(), "isascii"))?
@@ -38,36 +41,45 @@ pub fn utf8<'a>(text: &'a Bound<'_, PyString>) -> PyResult<Cow<'a, str>> {
 
 /// `None` if there is a surrogate. `text` is exactly a `str`, so `length` is its true length.
 fn by_way_of_utf32(text: &Bound<'_, PyString>, length: usize) -> PyResult<Option<String>> {
-    let mut wide = Vec::<u32>::with_capacity(length);
-    // SAFETY: the buffer has room for `length` characters, and on success all are written.
-    unsafe {
-        if ffi::PyUnicode_AsUCS4(text.as_ptr(), wide.as_mut_ptr(), length as _, 0).is_null() {
-            return Err(PyErr::fetch(text.py()));
+    let mut wide = Vec::<u32>::with_capacity(length.min(PIECE));
+    let mut units = Vec::<u16>::with_capacity(2 * length.min(PIECE));
+    let mut bytes = Vec::<u8>::new();
+    for start in (0..length).step_by(PIECE) {
+        let count = PIECE.min(length - start);
+        // SAFETY: the piece is a new reference or null. `wide` has room for its characters, which
+        // on success are all written. Each has at most two units, and simdutf counts those, or 0.
+        unsafe {
+            let piece = ffi::PyUnicode_Substring(text.as_ptr(), start as _, (start + count) as _);
+            let piece = Bound::from_owned_ptr_or_err(text.py(), piece)?;
+            if ffi::PyUnicode_AsUCS4(piece.as_ptr(), wide.as_mut_ptr(), count as _, 0).is_null() {
+                return Err(PyErr::fetch(text.py()));
+            }
+            // Two steps are faster than one here, and the first finds any surrogate.
+            let count = simdutf::convert_utf32_to_utf16(wide.as_ptr(), count, units.as_mut_ptr());
+            units.set_len(count);
         }
-        wide.set_len(length);
+        if units.is_empty() {
+            return Ok(None);
+        }
+        let size = simdutf::utf8_length_from_utf16(&units);
+        if bytes.spare_capacity_mut().len() < size {
+            // Later pieces are likely to take about as much.
+            let later = (length - start - count).div_ceil(PIECE);
+            bytes.reserve_exact(size + later * (size + size / 8));
+        }
+        // SAFETY: the input is valid, so the output is UTF-8 of the size that there is room for.
+        unsafe {
+            let end = bytes.spare_capacity_mut().as_mut_ptr().cast();
+            let size = simdutf::convert_valid_utf16_to_utf8(units.as_ptr(), units.len(), end);
+            bytes.set_len(bytes.len() + size);
+        }
     }
-    // Two steps are faster than one here, and the first finds any surrogate.
-    let mut units = Vec::<u16>::with_capacity(2 * length);
-    // SAFETY: a character has at most two units, and the count is of those written, or 0.
-    unsafe {
-        let count = simdutf::convert_utf32_to_utf16(wide.as_ptr(), length, units.as_mut_ptr());
-        units.set_len(count);
-    }
-    if units.is_empty() {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(simdutf::utf8_length_from_utf16(&units));
-    // SAFETY: the input is valid, so the output is UTF-8 of the length that has been reserved.
-    unsafe {
-        let size =
-            simdutf::convert_valid_utf16_to_utf8(units.as_ptr(), units.len(), bytes.as_mut_ptr());
-        bytes.set_len(size);
-        Ok(Some(String::from_utf8_unchecked(bytes)))
-    }
+    // SAFETY: each piece is whole characters in UTF-8.
+    Ok(Some(unsafe { String::from_utf8_unchecked(bytes) }))
 }
 
 pub fn python_str<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-    if !WORTH_A_DETOUR.contains(&text.len()) || text.is_ascii() {
+    if !(SHORTEST..LONGEST_READ).contains(&text.len()) || text.is_ascii() {
         return Ok(PyString::new(py, text).into_any());
     }
     let (source, size) = (text.as_ptr(), text.len());

@@ -156,8 +156,11 @@ def test_no_odd_value_costs_its_span(file_format):
 def test_text_of_any_length_and_width_is_written_and_read_unchanged():
     chance = random.Random(2)
     alphabets = ["ab", "abcdefgé", "abcdefg→", "\ufeff東\uffff\0", "aé東🙂\U0010ffff", "a\ud800"]
-    lengths = [0, 1, 255, 256, 257, *chance.sample(range(5000), 20)]
+    lengths = [0, 1, 255, 256, 257, 16_384, 16_385, 50_000, *chance.sample(range(5000), 20)]
     texts = ["".join(chance.choices(alphabet, k=k)) for alphabet in alphabets for k in lengths]
+    # Long text is converted in pieces, which may differ in width.
+    letters = "aé東🙂\ud800"
+    texts += [first * 20_000 + second * 40_000 for first in letters for second in letters]
     path = exported(ReadableSpan("", CONTEXT, attributes={"a": texts}), file_format="proto")
     expected = [text.replace("\ud800", "\ufffd") for text in texts]
     [(span, *_)] = flattened(requests_in(path))
