@@ -173,6 +173,18 @@ def test_a_request_that_was_cut_short_is_a_loss(receiver):
     assert "cut short" in result.stderr
 
 
+def test_a_stalled_upload_holds_up_no_other_request_and_can_still_finish(receiver):
+    body = encoded("stalled", padding=15 << 20)
+    headers = {"Content-Type": PROTOBUF, "Content-Length": len(body), **receiver.credential}
+    stalled = receiver.connect()
+    stalled.request("POST", "/", body[:100], headers)
+    assert receiver.post(encoded("prompt")).status == 200
+    stalled.send(body[100:])
+    assert stalled.getresponse().status == 200
+    stalled.close()
+    assert (receiver.finish().status, names()) == (0, ["prompt", "stalled"])
+
+
 def test_an_idle_connection_cannot_hold_up_the_end(receiver):
     host, port = receiver.address.split(":")
     assert host == "127.0.0.1"

@@ -11,6 +11,7 @@ mod server;
 mod signals;
 mod store;
 mod summary;
+mod turns;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

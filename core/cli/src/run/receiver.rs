@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::anyhow;
 use hyper::Request;
-use hyper::body::{Bytes, Incoming};
+use hyper::body::{Body, Bytes, Incoming};
 use hyper::http::request::Parts;
 use spansink::otlp::ExportTracePartialSuccess;
 use subtle::ConstantTimeEq;
@@ -12,12 +12,14 @@ use subtle::ConstantTimeEq;
 use super::body;
 use super::protocol::{self, Protocol, Reason, Refusal, Response};
 use super::store::{Destination, Store, Submission};
+use super::turns::Turns;
 
 const TOKEN_HEADER: &str = "x-spansink-token";
 
 pub struct Receiver {
     token: String,
     store: Store,
+    turns: Turns,
     refused: Mutex<Refused>,
 }
 
@@ -53,6 +55,7 @@ impl Receiver {
         Ok(Self {
             token: const_hex::encode(random),
             store,
+            turns: Turns::new(),
             refused: Mutex::default(),
         })
     }
@@ -65,7 +68,8 @@ impl Receiver {
     pub async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
         let (head, mut body) = request.into_parts();
         let protocol = Protocol::of(&head.headers).unwrap_or(Protocol::HttpProtobuf);
-        match self.take(&head, &mut body).await {
+        let bytes = body.size_hint().lower();
+        match self.turns.take(bytes, self.take(&head, &mut body)).await {
             Ok(partial_success) => protocol.accept(partial_success),
             Err(refusal) => {
                 self.count(&refusal);
