@@ -36,7 +36,7 @@ func (b *batcher) drain() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open != nil {
-		_ = b.open.send(b.sink, b.sink.write)
+		_ = b.open.send(b.sink)
 		spareRequests.Put(b.open)
 		b.open = nil
 	}

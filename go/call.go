@@ -24,6 +24,15 @@ func start(work func() error) *call {
 	return c
 }
 
+// await gives the work's result, or that of ctx if it ends first.
+func await(ctx context.Context, work func() error) error {
+	if ctx.Done() == nil {
+		// It never ends, and another goroutine would only have to be woken.
+		return work()
+	}
+	return start(work).wait(ctx)
+}
+
 // finishes waits, and tells whether the work ended before ctx did.
 func (c *call) finishes(ctx context.Context) bool {
 	select {

@@ -3,8 +3,8 @@
 package spansink
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -66,23 +66,19 @@ func (e *SpanExporter) start(spans []sdktrace.ReadOnlySpan) *call {
 
 // export hands a large batch over in parts, so that the library writes one while the next is encoded.
 func export(sink *nativeSink, spans []sdktrace.ReadOnlySpan) error {
-	request, before := spareRequests.Get().(*request), sink.stats()
+	request := spareRequests.Get().(*request)
 	defer spareRequests.Put(request)
-	for _, span := range spans {
-		if span != nil {
-			request.add(span, sink)
+	var last error
+	lost := sink.export(func() {
+		for _, span := range spans {
+			if span != nil {
+				request.add(span, sink)
+			}
 		}
-	}
-	if err := request.send(sink, sink.export); err != nil {
-		return err
-	}
-	// The last part waited for the others, but answered only for itself.
-	for index, stats := range sink.stats() {
-		if lost := stats.Lost - before[index].Lost; lost > 0 {
-			return &failure{ErrLost, fmt.Sprintf("spans lost for %q: %d (its first loss: %s)", stats.Destination, lost, stats.FirstCause)}
-		}
-	}
-	return nil
+		last = request.send(sink)
+	})
+	// The last part tells a closed sink from other losses.
+	return cmp.Or(last, lost)
 }
 
 // Shutdown waits for the exports under way. It returns [ErrLost] if any span was ever lost.

@@ -3,6 +3,8 @@ package spansink
 // #cgo pkg-config: spansink-static
 // #include <spansink.h>
 // spansink_error *spansink_open_for_go(const char *config_json, spansink_sink **sink);
+// spansink_error *spansink_start_export_for_go(const spansink_sink *sink, void **export);
+// spansink_error *spansink_finish_export_for_go(void *export);
 import "C"
 
 import (
@@ -103,8 +105,14 @@ func (s *nativeSink) write(request []byte) error {
 	return s.blocking(s.queueing, func() *C.spansink_error { return C.spansink_write(s.handle, address(request), C.size_t(len(request))) })
 }
 
-func (s *nativeSink) export(request []byte) error {
-	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_export(s.handle, address(request), C.size_t(len(request))) })
+// export waits until what queue writes is durable, and fails if any span is lost meanwhile.
+func (s *nativeSink) export(queue func()) error {
+	var export unsafe.Pointer
+	if err := s.result(C.spansink_start_export_for_go(s.handle, &export)); err != nil {
+		return err
+	}
+	queue()
+	return s.blocking(s.flushing, func() *C.spansink_error { return C.spansink_finish_export_for_go(export) })
 }
 
 func (s *nativeSink) emit(event []byte) error {

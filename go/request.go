@@ -32,21 +32,21 @@ type request struct {
 // add makes room by writing to sink, which counts any failure.
 func (r *request) add(span sdktrace.ReadOnlySpan, sink *nativeSink) {
 	if len(r.wire) >= fullBytes {
-		_ = r.send(sink, sink.write)
+		_ = r.send(sink)
 	}
 	before := *r
 	r.append(span)
 	if before.spans > 0 && len(r.wire) > sharedBytes {
 		*r = before
-		_ = r.send(sink, sink.write)
+		_ = r.send(sink)
 		r.append(span)
 	}
 }
 
-// send empties the request through deliver. If that refuses it, its spans are counted as lost.
-func (r *request) send(sink *nativeSink, deliver func([]byte) error) error {
+// send empties the request into sink. If that refuses it, its spans are counted as lost.
+func (r *request) send(sink *nativeSink) error {
 	r.closeGroups()
-	err := deliver(r.wire)
+	err := sink.write(r.wire)
 	if refusal, _ := errors.AsType[*failure](err); errors.Is(err, ErrInput) {
 		cause := fmt.Sprintf("span %.80q: %s", r.last.Name(), refusal.message)
 		sink.countLost(r.spans, cause)

@@ -82,7 +82,7 @@ func (s *Sink) Emit(event []byte) error {
 // last flush. If ctx ends first, writing goes on, and the next flush reports the outcome.
 func (s *Sink) Flush(ctx context.Context) error {
 	s.mu.Lock()
-	flushes := append(s.abandoned, s.afterEndedSpans(s.native.flush))
+	flushes := append(s.abandoned, start(s.afterEndedSpans(s.native.flush)))
 	s.abandoned = nil
 	s.mu.Unlock()
 
@@ -102,7 +102,7 @@ func (s *Sink) Flush(ctx context.Context) error {
 // Shutdown flushes and releases the destinations. It returns [ErrLost] if any span was ever lost,
 // each time it is called. If ctx ends first, the work goes on, and calling again waits for it.
 func (s *Sink) Shutdown(ctx context.Context) error {
-	return s.afterEndedSpans(s.native.close).wait(ctx)
+	return await(ctx, s.afterEndedSpans(s.native.close))
 }
 
 // Close is [Sink.Shutdown] without a deadline.
@@ -121,16 +121,16 @@ func (s *Sink) Paths() []string {
 }
 
 func (s *Sink) finalFlush(ctx context.Context) error {
-	return s.afterEndedSpans(s.native.finalFlush).wait(ctx)
+	return await(ctx, s.afterEndedSpans(s.native.finalFlush))
 }
 
-func (s *Sink) afterEndedSpans(work func() error) *call {
+func (s *Sink) afterEndedSpans(work func() error) func() error {
 	exports := s.exports.now()
-	return start(func() error {
+	return func() error {
 		for _, export := range exports {
 			<-export.done
 		}
 		s.ended.drain()
 		return work()
-	})
+	}
 }

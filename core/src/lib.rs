@@ -32,5 +32,5 @@ pub use format::decode::decode_request;
 pub use format::{Encoder, MAX_INPUT_BYTES, OtlpFileFormat, Record};
 pub use projection::{EventCounts, check_event};
 pub use read::{Run, read};
-pub use sink::{DeferredSpan, Request, Sink, SinkSpanProcessor};
+pub use sink::{DeferredSpan, Export, Request, Sink, SinkSpanProcessor};
 pub use writer::{DestinationStats, Flush};

@@ -66,6 +66,30 @@ pub fn attribute(key: impl Into<String>, value: Value) -> KeyValue {
     }
 }
 
+/// Makes an attribute's value a string to write over, in the memory of the one that it has.
+#[inline]
+pub(crate) fn text_of(pair: &mut KeyValue) -> &mut String {
+    let value = &mut pair.value.get_or_insert_default().value;
+    if !matches!(value, Some(Value::StringValue(_))) {
+        *value = Some(Value::StringValue(String::new()));
+    }
+    match value {
+        Some(Value::StringValue(text)) => text,
+        _ => unreachable!("it was just made a string"),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn set_value(pair: &mut KeyValue, value: Value) {
+    let old = pair.value.replace(AnyValue { value: Some(value) });
+    // Dropping is a call even for a number, and costs as much as the rest of an attribute.
+    if let Some(Value::IntValue(_) | Value::DoubleValue(_) | Value::BoolValue(_)) =
+        old.as_ref().and_then(|any| any.value.as_ref())
+    {
+        std::mem::forget(old);
+    }
+}
+
 /// The spans of a request in order, each with its origin.
 pub fn into_spans(request: ExportTraceServiceRequest) -> impl Iterator<Item = (Arc<Origin>, Span)> {
     request.resource_spans.into_iter().flat_map(|group| {

@@ -12,11 +12,12 @@ use opentelemetry_sdk::error::OTelSdkError;
 use opentelemetry_sdk::trace::SpanData;
 
 use crate::error::{Error, ErrorKind};
-use crate::otlp::{AnyValue, ArrayValue, KeyValue, Origin, Resource, Span, Value};
+use crate::otlp::{
+    AnyValue, ArrayValue, KeyValue, Origin, Resource, Span, Value, set_value, text_of,
+};
 
-// What a converter keeps between spans is bounded by these.
 const MAX_REMEMBERED_SCOPES: usize = 4096;
-const MAX_REUSED_ATTRIBUTES: usize = 4096;
+/// Longer text is taken over rather than copied.
 const SHORT_TEXT_BYTES: usize = 256;
 
 /// An origin with a provider's resource and no scope yet.
@@ -40,12 +41,11 @@ pub(crate) struct Converter {
     latest_scope: usize,
     /// The span's attributes, then each event's.
     lists: Vec<Vec<KeyValue>>,
-    /// How many lists and attributes they have grown by.
-    growth: usize,
 }
 
 impl Converter {
     /// Lends `take` the converted span, and the origin that its provider and scope share.
+    #[inline]
     pub(crate) fn convert<T>(
         &mut self,
         provider: &Origin,
@@ -55,13 +55,11 @@ impl Converter {
         let scope = self.find_scope(provider, &data.instrumentation_scope);
         let used = 1 + data.events.len();
         if self.lists.len() < used {
-            self.growth += used - self.lists.len();
             self.lists.resize_with(used, Vec::new);
         }
         let events = data.events.events.iter_mut();
         let given = once(&mut data.attributes).chain(events.map(|event| &mut event.attributes));
         for (list, given) in self.lists.iter_mut().zip(given) {
-            self.growth += given.len().saturating_sub(list.capacity());
             list.resize_with(given.len(), KeyValue::default);
             list.iter_mut().zip(mem::take(given)).for_each(refill);
         }
@@ -69,13 +67,11 @@ impl Converter {
         self.swap_lists(&mut span);
         let result = take(&self.origins[scope], &mut span);
         self.swap_lists(&mut span);
-        for list in &mut self.lists[..used] {
-            list.retain(is_short);
-        }
-        if self.growth > MAX_REUSED_ATTRIBUTES {
-            (self.lists, self.growth) = Default::default();
-        }
         result
+    }
+
+    pub(crate) fn release_lists(&mut self) {
+        self.lists = Vec::new();
     }
 
     fn swap_lists(&mut self, span: &mut Span) {
@@ -104,36 +100,27 @@ impl Converter {
     }
 }
 
+#[inline(always)]
 fn refill((slot, attribute): (&mut KeyValue, opentelemetry::KeyValue)) {
     attribute.key.as_str().clone_into(&mut slot.key);
-    let value = &mut slot.value.get_or_insert_default().value;
-    match (attribute.value, &mut *value) {
-        (SdkValue::String(text), Some(Value::StringValue(old)))
-            if text.as_str().len() <= SHORT_TEXT_BYTES =>
-        {
-            text.as_str().clone_into(old);
+    match attribute.value {
+        SdkValue::String(text) if text.as_str().len() <= SHORT_TEXT_BYTES => {
+            text.as_str().clone_into(text_of(slot));
         }
-        (SdkValue::String(text), _) => *value = Some(Value::StringValue(text.into())),
+        SdkValue::String(text) => *text_of(slot) = text.into(),
         // The commonest of the rest, which the general conversion takes several calls for.
-        (SdkValue::I64(number), _) => *value = Some(Value::IntValue(number)),
-        (SdkValue::Array(Array::F64(numbers)), _) => {
+        SdkValue::I64(number) => set_value(slot, Value::IntValue(number)),
+        SdkValue::F64(number) => set_value(slot, Value::DoubleValue(number)),
+        SdkValue::Bool(flag) => set_value(slot, Value::BoolValue(flag)),
+        SdkValue::Array(Array::F64(numbers)) => {
             let values = numbers.iter().map(|number| AnyValue {
                 value: Some(Value::DoubleValue(*number)),
             });
             let values = values.collect();
-            *value = Some(Value::ArrayValue(ArrayValue { values }));
+            set_value(slot, Value::ArrayValue(ArrayValue { values }));
         }
-        (other, _) => *value = AnyValue::from(other).value,
+        other => slot.value = Some(other.into()),
     }
-}
-
-fn is_short(attribute: &KeyValue) -> bool {
-    attribute.key.len() <= SHORT_TEXT_BYTES
-        && match attribute.value.as_ref().and_then(|any| any.value.as_ref()) {
-            Some(Value::StringValue(text)) => text.len() <= SHORT_TEXT_BYTES,
-            Some(Value::ArrayValue(_)) => false,
-            _ => true,
-        }
 }
 
 impl From<Error> for OTelSdkError {

@@ -2,10 +2,10 @@
 
 use std::ffi::{c_char, c_void};
 
-use spansink::{Error, ErrorKind, Request, Sink};
+use spansink::{Error, ErrorKind, Export, Request, Sink};
 
 use crate::error::{Outcome, guard, guard_quietly, spansink_error};
-use crate::pointer::{bytes, required, take, text};
+use crate::pointer::{bytes, give, output, required, take, text};
 
 /// Opened destinations, each of which gets every span.
 ///
@@ -52,6 +52,31 @@ pub unsafe extern "C" fn spansink_export(
         }
         Ok(sink.export(request).wait()?)
     })
+}
+
+/// Begins an export whose spans the Go binding then hands to spansink_write, in several parts.
+///
+/// cbindgen:ignore
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spansink_start_export_for_go(
+    sink: Option<&spansink_sink>,
+    export: *mut *mut Export,
+) -> *mut spansink_error {
+    with_sink(sink, |sink| {
+        // SAFETY: the header's rules for pointers.
+        unsafe { output(export, "export") }?.write(give(sink.start_export()));
+        Ok(())
+    })
+}
+
+/// Frees such an export, and answers for it as spansink_export does.
+///
+/// cbindgen:ignore
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spansink_finish_export_for_go(export: *mut Export) -> *mut spansink_error {
+    // SAFETY: the function above gave the handle, and the caller gives it up.
+    let export = unsafe { take(export) };
+    guard(|| Ok(required(export, "export")?.finish().wait()?))
 }
 
 /// Takes one NeMo Relay (ATOF) event as JSON. Each destination gets its own projection of it.

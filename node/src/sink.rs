@@ -59,8 +59,9 @@ impl Sink {
 
     #[napi(catch_unwind)]
     pub fn start_export(&self, push_spans: Function<(), ()>) -> napi::Result<Flush> {
-        let mut pushed = Ok(());
-        let flush = self.0.export_with(|| pushed = push_spans.call(()));
+        let export = self.0.start_export();
+        let pushed = push_spans.call(());
+        let flush = export.finish();
         pushed.map(|()| flush.into())
     }
 

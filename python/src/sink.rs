@@ -52,11 +52,11 @@ impl Sink {
         // A forked child opens and syncs its own files at first use.
         self.paths(py);
         let mut interrupt = None;
-        let flush = self.sink().export_with(|| {
-            for span in &spans {
-                self.queue(span, &mut interrupt);
-            }
-        });
+        let export = self.sink().start_export();
+        for span in &spans {
+            self.queue(span, &mut interrupt);
+        }
+        let flush = export.finish();
         interrupt.map_or_else(|| wait(py, flush, None), Err)
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use uuid::Uuid;
 
 use super::json::Json;
-use crate::otlp::{AnyValue, ArrayValue, KeyValue, Value};
+use crate::otlp::{AnyValue, ArrayValue, KeyValue, Value, set_value, text_of};
 
 /// Attributes packed into two allocations. Strings of their own would be made on the application's
 /// thread and freed on the encoder's, which costs more than all the rest of a projection.
@@ -92,10 +92,9 @@ impl Attributes {
         pairs.resize_with(self.count(), KeyValue::default);
         for (pair, (key, text, slot)) in pairs.iter_mut().zip(self.iter()) {
             key.clone_into(&mut pair.key);
-            match (slot, &mut pair.value.get_or_insert_default().value) {
-                (Slot::Other(other), value) => *value = Some(other.clone()),
-                (_, Some(Value::StringValue(old))) => text.clone_into(old),
-                (_, value) => *value = Some(Value::StringValue(text.into())),
+            match slot {
+                Slot::Other(other) => set_value(pair, other.clone()),
+                Slot::TextOfLength(_) => text.clone_into(text_of(pair)),
             }
         }
     }

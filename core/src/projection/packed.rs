@@ -9,9 +9,6 @@ use crate::config::AttributeMapping;
 use crate::mapping::apply_mappings;
 use crate::otlp::{self, KeyValue, Span, SpanKind, Status};
 
-/// An unpacker lets go of its memory after this many bytes, which bounds what it can hold.
-const RENEWAL_BYTES: usize = 4 << 20;
-
 #[derive(Clone)]
 pub struct PackedSpan {
     pub(super) position: Position,
@@ -95,13 +92,10 @@ impl PackedSpan {
 #[derive(Default)]
 pub struct Unpacker {
     span: Span,
-    bytes: usize,
 }
 
 impl Unpacker {
-    /// Lends `take` the span.
-    pub fn unpack<T>(&mut self, packed: PackedSpan, take: impl FnOnce(&mut Span) -> T) -> T {
-        self.bytes += packed.bytes();
+    pub fn unpack(&mut self, packed: PackedSpan) -> &mut Span {
         let span = &mut self.span;
         packed.position.stamp(span);
         span.end_time_unix_nano = packed.end;
@@ -116,10 +110,6 @@ impl Unpacker {
             (event.name, event.time_unix_nano) = (packed.name, packed.time);
             packed.content.unpack(&mut event.attributes);
         }
-        let result = take(span);
-        if self.bytes > RENEWAL_BYTES {
-            *self = Self::default();
-        }
-        result
+        span
     }
 }

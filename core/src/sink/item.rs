@@ -1,4 +1,4 @@
-//! A queued span, and roughly how much memory it holds.
+//! A queued span or run of spans, and roughly how much memory it holds.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use opentelemetry_sdk::trace::SpanData;
 use prost::Message;
 
 use crate::error::Result;
-use crate::format::decode::EncodedSpan;
+use crate::format::decode::EncodedSpans;
 use crate::format::{MAX_INPUT_BYTES, check_ids, too_large};
 use crate::otlp::{Origin, Span};
 use crate::projection::PackedSpan;
@@ -29,7 +29,7 @@ pub(super) enum Payload {
     /// Converted on the encoder's thread, not the application's. Its origin has no scope yet.
     Sdk(SpanData),
     Finished(Span),
-    Encoded(EncodedSpan),
+    Encoded(EncodedSpans),
     Deferred(Arc<dyn DeferredSpan>),
     /// Made from events. The options for finished spans do not apply.
     Projected(PackedSpan),
@@ -46,6 +46,7 @@ pub trait DeferredSpan: Send + Sync {
 
 impl Item {
     /// Refuses a span that no destination could take.
+    #[inline(always)]
     pub(super) fn new(origin: Arc<Origin>, span: Payload) -> Result<Self> {
         let bytes = match &span {
             Payload::Sdk(span) => weigh(&span.name, sdk_size(span))?,
@@ -55,7 +56,7 @@ impl Item {
                 weigh(&span.name, (span.encoded_len(), parts))?
             }
             // The encoder checks the rest, whose size in a record is not known yet.
-            Payload::Encoded(span) => JSON_GROWTH * span.len(),
+            Payload::Encoded(spans) => JSON_GROWTH * spans.iter().map(<[u8]>::len).sum::<usize>(),
             Payload::Deferred(span) => span.bytes(),
             Payload::Projected(span) => span.bytes(),
         };
@@ -64,6 +65,14 @@ impl Item {
             span,
             weight: size_of::<Self>() + bytes,
         })
+    }
+
+    #[inline]
+    pub(super) fn spans(&self) -> usize {
+        match &self.span {
+            Payload::Encoded(spans) => spans.count(),
+            _ => 1,
+        }
     }
 }
 

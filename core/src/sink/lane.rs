@@ -5,8 +5,9 @@ use std::thread::JoinHandle;
 
 use super::batching::Batching;
 use super::item::Item;
+use super::outlets::{Outlet, Outlets};
 use super::queue::Queue;
-use super::worker::{Outlet, Outlets, Worker};
+use super::worker::Worker;
 use crate::config::{OpenTelemetryConfig, ProjectionOptions, ResourceOptions};
 use crate::error::Result;
 use crate::process;
@@ -45,9 +46,11 @@ impl Lane {
         Ok(lane)
     }
 
+    #[inline(always)]
     pub(super) fn push(&self, item: Item, wait: bool) -> Result<()> {
-        self.ledgers.iter().for_each(|ledger| ledger.accept(1));
-        let lose = |cause: &_| self.ledgers.iter().for_each(|ledger| ledger.lose(1, cause));
+        let (ledgers, spans) = (&self.ledgers, item.spans() as u64);
+        ledgers.iter().for_each(|ledger| ledger.accept(spans));
+        let lose = |cause: &_| ledgers.iter().for_each(|ledger| ledger.lose(spans, cause));
         self.queue.push(item, wait).inspect_err(lose)
     }
 }

@@ -2,9 +2,11 @@
 
 mod batching;
 mod events;
+mod export;
 mod item;
 mod lane;
 mod open;
+mod outlets;
 mod overrides;
 mod processor;
 mod queue;
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use self::export::Export;
 pub use self::item::DeferredSpan;
 use self::item::{Item, Payload};
 pub use self::processor::SinkSpanProcessor;
@@ -90,8 +93,10 @@ impl Sink {
 
     /// Queues a request's spans. If one is refused, the others are still queued.
     pub fn write_request(&self, request: impl Into<Request>) -> Result<()> {
-        let outcomes = request.into().into_items().map(|item| self.enqueue(item));
-        outcomes.fold(Ok(()), Result::and)
+        let items = request.into().into_items(self.running().batch_size());
+        items
+            .map(|item| self.enqueue(item))
+            .fold(Ok(()), Result::and)
     }
 
     /// Queues one span, waiting while the queue is full. A refused span is also counted as lost.
@@ -113,18 +118,6 @@ impl Sink {
             Payload::Finished(span) if is_full => Ok(Some(span)),
             _ => running.fan_out(item, false).map(|()| None),
         }
-    }
-
-    /// Queues a request and starts a flush that fails if any span was lost from this call on, whatever
-    /// other threads flush meanwhile. It is for exporters and receivers, which answer for one batch.
-    pub fn export(&self, request: Request) -> Flush {
-        // A failure is counted, so the flush reports it.
-        self.export_with(|| drop(self.write_request(request)))
-    }
-
-    /// Like [`Self::export`], for a caller that queues the spans itself, in `push_spans`.
-    pub fn export_with(&self, push_spans: impl FnOnce()) -> Flush {
-        self.running().flush_after(Since::Now, false, push_spans)
     }
 
     /// Counts a span that a binding could not convert as lost, so that flushes report it.
@@ -193,6 +186,8 @@ impl Sink {
         self.running().opened.paths.clone()
     }
 
+    // The whole way in is inlined, since each call would copy the span.
+    #[inline(always)]
     fn enqueue(&self, item: Result<Item>) -> Result<()> {
         let running = self.running();
         running.fan_out(running.admit(item)?, true)
@@ -200,7 +195,7 @@ impl Sink {
 
     fn begin_flush(&self, since: Since, then_close: bool) -> Flush {
         match self.shared.running.get() {
-            Some(running) => running.flush_after(since, then_close, || {}),
+            Some(running) => running.start_flush(since, then_close),
             // A forked child with no spans needs no file.
             None => Flush::begin(&[], since).0,
         }

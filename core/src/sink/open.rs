@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::batching::Batching;
 use super::lane::Lane;
-use super::worker::Outlet;
+use super::outlets::Outlet;
 use crate::config::{OpenTelemetryConfig, TraceDestination};
 use crate::endpoint::Endpoint;
 use crate::error::{Error, ErrorKind, Result};

@@ -12,15 +12,19 @@ use crate::format::MAX_RECORD_BYTES;
 use crate::process::lock;
 use crate::writer::closed;
 
-/// A span counts from entering the queue until it is delivered. The limit holds once for spans as
-/// they came and once for their records, so it is half of what a destination may use.
+/// A span counts from entering the queue until it is delivered.
 const MAX_HELD_BYTES: usize = 32 << 20;
+/// Encoders pause at this much in records. More would only be fresh memory, which is slow to touch.
+const MAX_HELD_RECORD_BYTES: usize = 16 << 20;
+
+/// While a caller is about to wait, batches are this small: the encoders begin early and share evenly.
+const HASTY_BATCH_BYTES: usize = 256 << 10;
 
 /// Ends a flush when dropped.
 pub(super) type Token = Arc<dyn Send + Sync>;
 
 pub(super) struct Queue {
-    batching: Batching,
+    pub(super) batching: Batching,
     state: Mutex<State>,
     has_work: Condvar,
     has_room: Condvar,
@@ -37,13 +41,12 @@ struct State {
     spans: usize,
     held_bytes: usize,
     record_bytes: usize,
-    /// Ends when the latest batch taken has been passed on.
-    latest_turn: Option<oneshot::Receiver<()>>,
     /// These end only once the destinations are released.
     last_flushes: Vec<Token>,
     idle_encoders: usize,
     is_waking_encoder: bool,
     blocked_producers: usize,
+    open_exports: usize,
     phase: Phase,
 }
 
@@ -57,23 +60,12 @@ enum Phase {
 
 #[derive(Default)]
 pub(super) struct Batch {
+    /// Counts from 0, and lets encoders that work side by side keep the order.
+    pub(super) number: u64,
     pub(super) items: Vec<Item>,
-    weight: usize,
+    spans: usize,
+    pub(super) weight: usize,
     flushes: Vec<Token>,
-}
-
-/// A batch's place in line, by which encoders that work side by side keep the order.
-pub(super) struct Turn {
-    earlier: Option<oneshot::Receiver<()>>,
-    _ends_when_dropped: oneshot::Sender<()>,
-}
-
-impl Turn {
-    /// Does `work` after that of every earlier turn, and before that of any later one.
-    pub(super) fn take(self, work: impl FnOnce()) {
-        let _ = self.earlier.map(oneshot::Receiver::recv);
-        work();
-    }
 }
 
 /// A batch's share of the queue's memory, and the flushes that wait for it.
@@ -87,12 +79,21 @@ pub(super) struct Held {
 impl Drop for Held {
     fn drop(&mut self) {
         let mut state = lock(&self.queue.state);
-        if state.record_bytes > MAX_HELD_BYTES {
+        if state.record_bytes > MAX_HELD_RECORD_BYTES {
             self.queue.wake_encoder(&mut state);
         }
         state.held_bytes -= self.weight;
         state.record_bytes -= self.record_bytes;
         self.queue.wake_producers(&state);
+    }
+}
+
+/// Keeps a queue's batches small until it is dropped.
+pub(super) struct Haste(Arc<Queue>);
+
+impl Drop for Haste {
+    fn drop(&mut self) {
+        lock(&self.0.state).open_exports -= 1;
     }
 }
 
@@ -123,16 +124,21 @@ impl Queue {
             state.blocked_producers -= 1;
         }
         // Otherwise most batches would make a full record and a tiny one.
-        if !state.open.items.is_empty() && state.open.weight + item.weight > MAX_RECORD_BYTES {
+        let is_too_heavy = state.open.weight + item.weight > MAX_RECORD_BYTES;
+        let is_too_many = state.open.spans + item.spans() > self.batching.batch_size;
+        if state.open.spans > 0 && (is_too_heavy || is_too_many) {
             state.close_batch();
         }
-        state.spans += 1;
+        state.spans += item.spans();
+        state.open.spans += item.spans();
         state.held_bytes += item.weight;
         state.open.weight += item.weight;
         state.open.items.push(item);
-        if state.open.items.len() >= self.batching.batch_size
-            || state.open.weight >= MAX_RECORD_BYTES
-        {
+        let full_bytes = match state.open_exports {
+            0 => MAX_RECORD_BYTES,
+            _ => HASTY_BATCH_BYTES,
+        };
+        if state.open.spans >= self.batching.batch_size || state.open.weight >= full_bytes {
             state.close_batch();
         } else if state.deadline.is_none() {
             state.deadline = Some(Instant::now() + self.batching.delay);
@@ -141,6 +147,11 @@ impl Queue {
         }
         self.wake_encoder(&mut state);
         Ok(())
+    }
+
+    pub(super) fn hasten(self: &Arc<Self>) -> Haste {
+        lock(&self.state).open_exports += 1;
+        Haste(self.clone())
     }
 
     /// Keeps `token` until all that is queued now has been delivered or lost.
@@ -161,13 +172,13 @@ impl Queue {
 
     /// Waits for a batch that is full, flushed or overdue, in exchange for an emptied list.
     /// Gives `None` once the queue is closed and empty.
-    pub(super) fn take(&self, emptied: Vec<Item>) -> Option<(Batch, Turn)> {
+    pub(super) fn take(&self, emptied: Vec<Item>) -> Option<Batch> {
         let mut state = lock(&self.state);
         state.spare.push(emptied);
         let batch = loop {
             let patience = match state.full.is_empty() {
                 _ if state.is_finished() => break None,
-                _ if state.record_bytes > MAX_HELD_BYTES => Duration::MAX,
+                _ if state.record_bytes > MAX_HELD_RECORD_BYTES => Duration::MAX,
                 true => state.patience(),
                 false => break state.full.pop_front(),
             };
@@ -184,14 +195,9 @@ impl Queue {
             self.wake_encoder(&mut state);
         }
         let batch = batch?;
-        state.spans -= batch.items.len();
+        state.spans -= batch.spans;
         self.wake_producers(&state);
-        let (_ends_when_dropped, end) = oneshot::channel();
-        let turn = Turn {
-            earlier: state.latest_turn.replace(end),
-            _ends_when_dropped,
-        };
-        Some((batch, turn))
+        Some(batch)
     }
 
     /// Counts a batch and its records until the result is dropped.
@@ -213,7 +219,7 @@ impl Queue {
 
     /// A span larger than the limit goes through alone.
     fn fits(&self, state: &State, item: &Item) -> bool {
-        state.spans < self.batching.queue_size
+        state.spans + item.spans() <= self.batching.queue_size
             && (state.held_bytes == 0 || state.held_bytes + item.weight <= MAX_HELD_BYTES)
     }
 
@@ -240,6 +246,7 @@ impl State {
     fn cut(&mut self) -> Batch {
         self.deadline = None;
         let next = Batch {
+            number: self.open.number + 1,
             items: self.spare.pop().unwrap_or_default(),
             ..Batch::default()
         };

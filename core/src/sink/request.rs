@@ -7,15 +7,19 @@ use prost::bytes::Bytes;
 use super::item::{Item, Payload};
 use crate::error::{Error, Result};
 use crate::format::decode::{
-    EncodedSpan, check_request_size, decode_json_request, is_protobuf_request,
+    EncodedSpans, check_request_size, decode_json_request, is_protobuf_request,
     split_protobuf_request,
 };
 use crate::otlp::{ExportTraceServiceRequest, Origin, into_spans};
 
+// Encoded spans are queued several at a time, since queueing one costs as much as decoding it.
+const ITEM_SPANS: usize = 32;
+const ITEM_BYTES: usize = 32 << 10;
+
 /// The spans of one well-formed request, apart from those that no destination could take.
 #[derive(Clone, Default)]
 pub struct Request {
-    encoded: Vec<(Arc<Origin>, EncodedSpan)>,
+    encoded: Vec<(Arc<Origin>, EncodedSpans)>,
     decoded: Vec<Item>,
     refusals: Vec<Error>,
 }
@@ -32,10 +36,10 @@ impl Request {
 
     /// Reads protobuf, which has no length prefix.
     pub fn from_protobuf(bytes: Bytes) -> Result<Self> {
-        let (encoded, refusals) = sort(split_protobuf_request(&bytes)?);
+        let split = split_protobuf_request(&bytes)?;
         Ok(Self {
-            encoded,
-            refusals,
+            encoded: split.groups,
+            refusals: split.refusals,
             ..Self::default()
         })
     }
@@ -47,7 +51,8 @@ impl Request {
 
     /// How many spans it has that can be queued.
     pub fn spans(&self) -> usize {
-        self.encoded.len() + self.decoded.len()
+        let encoded = self.encoded.iter().map(|(_, spans)| spans.count());
+        encoded.sum::<usize>() + self.decoded.len()
     }
 
     /// Why each of the others is refused, say for its ids. A sink counts them as lost, unless the
@@ -56,28 +61,26 @@ impl Request {
         std::mem::take(&mut self.refusals)
     }
 
-    pub(super) fn into_items(self) -> impl Iterator<Item = Result<Item>> {
-        let encoded = self.encoded.into_iter();
+    pub(super) fn into_items(self, batch_size: usize) -> impl Iterator<Item = Result<Item>> {
+        let encoded = self.encoded.into_iter().flat_map(move |(origin, spans)| {
+            let parts = spans.into_parts(batch_size.min(ITEM_SPANS), ITEM_BYTES);
+            parts.map(move |part| Item::new(origin.clone(), Payload::Encoded(part)))
+        });
         (self.refusals.into_iter().map(Err))
-            .chain(encoded.map(|(origin, span)| Item::new(origin, Payload::Encoded(span))))
+            .chain(encoded)
             .chain(self.decoded.into_iter().map(Ok))
     }
 }
 
 impl From<ExportTraceServiceRequest> for Request {
     fn from(request: ExportTraceServiceRequest) -> Self {
-        let item = |(origin, span)| Item::new(origin, Payload::Finished(span));
-        let (decoded, refusals) = sort(into_spans(request).map(item));
-        Self {
-            decoded,
-            refusals,
-            ..Self::default()
+        let mut all = Self::default();
+        for (origin, span) in into_spans(request) {
+            match Item::new(origin, Payload::Finished(span)) {
+                Ok(item) => all.decoded.push(item),
+                Err(cause) => all.refusals.push(cause),
+            }
         }
+        all
     }
-}
-
-fn sort<T>(spans: impl IntoIterator<Item = Result<T>>) -> (Vec<T>, Vec<Error>) {
-    let mut refusals = Vec::new();
-    let sound = |span: Result<T>| span.map_err(|cause| refusals.push(cause)).ok();
-    (spans.into_iter().filter_map(sound).collect(), refusals)
 }

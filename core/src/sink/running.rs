@@ -48,9 +48,13 @@ impl Running {
     }
 
     /// Counts a span that is refused, or that has no destination to go to, as lost.
+    #[inline(always)]
     pub(super) fn admit(&self, item: Result<Item>) -> Result<Item> {
-        let item = self.failure.clone().map_or(item, Err);
-        item.inspect_err(|cause| self.refuse(cause))
+        let Some(cause) = self.failure.as_ref().or(item.as_ref().err()) else {
+            return item;
+        };
+        (0..item.as_ref().map_or(1, Item::spans)).for_each(|_| self.refuse(cause));
+        Err(cause.clone())
     }
 
     /// Counts a span that no destination will get.
@@ -61,6 +65,13 @@ impl Running {
         }
     }
 
+    /// The most spans that every lane can take at once.
+    pub(super) fn batch_size(&self) -> usize {
+        let lanes = self.opened.lanes.iter();
+        let sizes = lanes.map(|lane| lane.queue.batching.batch_size);
+        sizes.min().unwrap_or(usize::MAX)
+    }
+
     pub(super) fn has_room_for(&self, item: &Item) -> bool {
         self.opened
             .lanes
@@ -68,6 +79,7 @@ impl Running {
             .all(|lane| lane.queue.has_room_for(item))
     }
 
+    #[inline(always)]
     pub(super) fn fan_out(&self, item: Item, wait: bool) -> Result<()> {
         let Some((last, others)) = self.opened.lanes.split_last() else {
             return Ok(());
@@ -88,10 +100,8 @@ impl Running {
         }
     }
 
-    /// Does `work`, then starts a flush that covers it.
-    pub(super) fn flush_after(&self, since: Since, then_close: bool, work: impl FnOnce()) -> Flush {
+    pub(super) fn start_flush(&self, since: Since, then_close: bool) -> Flush {
         let (flush, token) = Flush::begin(&self.opened.ledgers, since);
-        work();
         if then_close {
             self.finish_scopes(true);
         }
@@ -103,7 +113,7 @@ impl Running {
 
     /// Flushes with no caller left to tell.
     pub(super) fn abandon(&self, then_close: bool) {
-        if let Err(error) = self.flush_after(Since::LastFlush, then_close, || {}).wait() {
+        if let Err(error) = self.start_flush(Since::LastFlush, then_close).wait() {
             warn(error);
         }
     }

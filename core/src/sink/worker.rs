@@ -4,48 +4,20 @@ use std::mem;
 use std::sync::Arc;
 
 use super::item::{Item, Payload};
+use super::outlets::{Outlet, Outlets};
 use super::overrides::Overrides;
-use super::queue::{Held, Queue};
 use crate::config::OpenTelemetryConfig;
 use crate::error::Error;
-use crate::format::{Encoder, OtlpFileFormat, Record};
+use crate::format::decode::SpanDecoder;
+use crate::format::{Encoder, Record};
 use crate::otlp::{Origin, Span};
 use crate::process::contain_panic;
 use crate::projection::Unpacker;
 use crate::sdk::Converter;
-use crate::writer::{Parcel, Writer};
+use crate::writer::Parcel;
 
-/// The writers that get the very same bytes.
-pub(super) struct Outlet {
-    pub(super) format: OtlpFileFormat,
-    pub(super) writers: Vec<Writer>,
-}
-
-impl Outlet {
-    fn lose_span(&self, cause: &Error) {
-        (self.writers.iter()).for_each(|writer| writer.ledger.lose(1, cause));
-    }
-}
-
-/// A lane's outlets, which close when its last worker ends.
-pub(super) struct Outlets {
-    queue: Arc<Queue>,
-    all: Vec<Outlet>,
-}
-
-impl Outlets {
-    pub(super) fn new(queue: &Arc<Queue>, all: Vec<Outlet>) -> Self {
-        let queue = queue.clone();
-        Self { queue, all }
-    }
-}
-
-impl Drop for Outlets {
-    fn drop(&mut self) {
-        self.all.clear();
-        self.queue.mark_closed();
-    }
-}
+/// Spans are converted into memory that is used again, and let go after this many bytes of them.
+const RENEWAL_BYTES: usize = 4 << 20;
 
 pub(super) struct Worker {
     outlets: Arc<Outlets>,
@@ -53,7 +25,10 @@ pub(super) struct Worker {
     encoders: Vec<(Encoder, Vec<Record>)>,
     overrides: Overrides,
     converter: Converter,
+    decoder: SpanDecoder,
     unpacker: Unpacker,
+    /// The weight of the spans that have gone through those three.
+    reused_bytes: usize,
 }
 
 impl Worker {
@@ -64,21 +39,29 @@ impl Worker {
             outlets,
             overrides: Overrides::of(config),
             converter: Converter::default(),
+            decoder: SpanDecoder::default(),
             unpacker: Unpacker::default(),
+            reused_bytes: 0,
         }
     }
 
     pub(super) fn run(mut self) {
         let mut emptied = Vec::new();
-        while let Some((mut batch, turn)) = self.outlets.queue.take(emptied) {
+        while let Some(mut batch) = self.outlets.queue.take(emptied) {
             batch.items.drain(..).for_each(|item| self.encode(item));
+            self.bound_reused_memory(batch.weight);
             let mut record_bytes = 0;
             for (encoder, records) in &mut self.encoders {
                 records.extend(encoder.finish());
-                record_bytes += records.iter().map(|it| it.bytes().len()).sum::<usize>();
+                record_bytes += records.iter().map(Record::memory).sum::<usize>();
             }
             let held = Arc::new(self.outlets.queue.hold(&mut batch, record_bytes));
-            turn.take(|| self.send(held));
+            // Only the parcels may keep a flush waiting.
+            let parcels = self.encoders.iter_mut().map(move |(_, records)| Parcel {
+                records: mem::take(records),
+                _until_settled: held.clone(),
+            });
+            self.outlets.send(batch.number, parcels.collect());
             emptied = batch.items;
         }
     }
@@ -92,33 +75,37 @@ impl Worker {
                 }
             }
         };
-        let converted = contain_panic(|| {
-            let mut finished = |origin: &Arc<Origin>, span: &mut Span| {
-                push(self.overrides.apply(origin, span), span);
-            };
-            match item.span {
-                Payload::Sdk(span) => self.converter.convert(&item.origin, span, finished),
-                Payload::Finished(mut span) => finished(&item.origin, &mut span),
-                Payload::Encoded(span) => finished(&item.origin, &mut span.decode()?),
-                Payload::Deferred(span) => finished(&item.origin, &mut span.convert()?),
-                Payload::Projected(span) => {
-                    self.unpacker.unpack(span, |span| push(&item.origin, span));
-                }
-            }
+        let lose = |cause: Error| outlets.iter().for_each(|outlet| outlet.lose_span(&cause));
+        let mut finished = |origin: &Arc<Origin>, span: &mut Span| {
+            push(self.overrides.apply(origin, span), span);
             Ok(())
-        });
-        if let Err(cause) = converted {
-            outlets.iter().for_each(|outlet| outlet.lose_span(&cause));
-        }
+        };
+        let origin = &item.origin;
+        let converted = match item.span {
+            Payload::Sdk(span) => contain_panic(|| self.converter.convert(origin, span, finished)),
+            Payload::Finished(mut span) => contain_panic(|| finished(origin, &mut span)),
+            Payload::Deferred(span) => contain_panic(|| finished(origin, &mut span.convert()?)),
+            Payload::Projected(span) => contain_panic(|| {
+                push(origin, self.unpacker.unpack(span));
+                Ok(())
+            }),
+            Payload::Encoded(spans) => {
+                let each = |span| contain_panic(|| finished(origin, self.decoder.decode(span)?));
+                return spans
+                    .iter()
+                    .map(each)
+                    .filter_map(Result::err)
+                    .for_each(lose);
+            }
+        };
+        converted.unwrap_or_else(lose);
     }
 
-    fn send(&mut self, held: Arc<Held>) {
-        for (outlet, (_, records)) in self.outlets.all.iter().zip(&mut self.encoders) {
-            let parcel = Arc::new(Parcel {
-                records: mem::take(records),
-                _until_settled: held.clone(),
-            });
-            (outlet.writers.iter()).for_each(|writer| writer.send(parcel.clone()));
+    fn bound_reused_memory(&mut self, weight: usize) {
+        self.reused_bytes += weight;
+        if self.reused_bytes > RENEWAL_BYTES {
+            self.converter.release_lists();
+            (self.decoder, self.unpacker, self.reused_bytes) = Default::default();
         }
     }
 }

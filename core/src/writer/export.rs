@@ -4,9 +4,13 @@ use super::{Answer, Writer, closed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Record;
 
+/// A caller with more takes longer to come back than the writer would wait for it.
+const FEW_SPANS: usize = 64;
+
 /// If it is dropped early, the spans that have not reached the writer are counted as lost.
 pub(crate) struct Export<'a> {
     writer: &'a Writer,
+    is_small: bool,
     unsent_spans: u64,
     answers: Vec<Answer>,
     first_refusal: Option<Error>,
@@ -17,6 +21,7 @@ impl<'a> Export<'a> {
         writer.ledger.accept(spans as u64);
         Self {
             writer,
+            is_small: spans <= FEW_SPANS,
             unsent_spans: spans as u64,
             answers: Vec::new(),
             first_refusal: None,
@@ -31,7 +36,10 @@ impl<'a> Export<'a> {
 
     pub(crate) async fn submit(&mut self, records: Vec<Record>) -> Result<()> {
         let left = self.unsent_spans - records.iter().map(Record::spans).sum::<u64>();
-        let answer = self.writer.submit(records, left == 0).await?;
+        let answer = self
+            .writer
+            .submit(records, self.is_small && left == 0)
+            .await?;
         self.answers.push(answer);
         self.unsent_spans = left;
         Ok(())

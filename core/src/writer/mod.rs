@@ -43,7 +43,7 @@ pub(crate) struct Parcel {
 struct Message {
     parcel: Arc<Parcel>,
     reply: Option<oneshot::Sender<Result<()>>>,
-    is_awaited: bool,
+    may_return: bool,
 }
 
 /// Comes once the records are delivered or lost.
@@ -80,15 +80,15 @@ impl Writer {
             Some(sender) => drop(sender.send(Message {
                 parcel,
                 reply: None,
-                is_awaited: false,
+                may_return: false,
             })),
             None => self.close(),
         }
     }
 
-    /// Queues records without ever blocking the polling thread. `is_last` says that the caller
-    /// now waits for the answer.
-    async fn submit(&self, records: Vec<Record>, is_last: bool) -> Result<Answer> {
+    /// Queues records without ever blocking the polling thread. `may_return` says that the caller
+    /// now waits for the answer, and may then be back at once.
+    async fn submit(&self, records: Vec<Record>, may_return: bool) -> Result<Answer> {
         let (reply, answer) = oneshot::channel();
         let mut unsent = Some(Message {
             parcel: Arc::new(Parcel {
@@ -96,7 +96,7 @@ impl Writer {
                 _until_settled: Arc::new(()),
             }),
             reply: Some(reply),
-            is_awaited: is_last,
+            may_return,
         });
         poll_fn(|context| {
             // The thread takes this lock after making room, so it cannot miss the waker.
@@ -156,7 +156,7 @@ fn run(
         let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
         let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
         tally.settle(&outcome);
-        rounds.answering(round.iter().filter(|message| message.is_awaited).count());
+        rounds.answering(round.iter().filter(|message| message.may_return).count());
         for reply in round.into_iter().filter_map(|message| message.reply) {
             let _ = reply.send(outcome.clone());
         }

@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use prost::Message;
 use spansink::otlp::*;
-use spansink::{Request, decode_request};
+use spansink::{OpenTelemetryConfig, Request, Sink, decode_request};
 
+use super::protobuf::around;
 use super::{FORMATS, encode, read};
 
 fn word(rng: &mut Rng) -> String {
@@ -171,4 +172,45 @@ fn changed_protobuf_is_decoded_or_refused_as_by_prost() {
         }
     }
     assert!(decoded > 500 && refused > 500, "{decoded}, {refused}");
+}
+
+/// A sink decodes each span into the memory of the one before it.
+#[test]
+fn a_queued_protobuf_span_inherits_nothing_from_earlier_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = |format| OpenTelemetryConfig::file_sink(folder.path()).with_format(format);
+    let sink = Sink::open(FORMATS.map(config)).unwrap();
+    let mut expected = Vec::new();
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        // Messages in a row are merged, which puts other fields between a span's attributes.
+        let mut merged = span(rng).encode_to_vec();
+        let later = Span {
+            attributes: vec![attribute("later", Value::IntValue(rng.i64(..)))],
+            ..Span::default()
+        };
+        later.encode(&mut merged).unwrap();
+        let sparse = Span {
+            attributes: vec![KeyValue::default()],
+            ..Span::default()
+        };
+        for bytes in [
+            request(rng).encode_to_vec(),
+            around(&merged),
+            around(&sparse.encode_to_vec()),
+        ] {
+            sink.write(&bytes).unwrap();
+            sink.flush().unwrap();
+            expected.extend(into_spans(
+                ExportTraceServiceRequest::decode(&*bytes).unwrap(),
+            ));
+        }
+    }
+    for path in sink.paths() {
+        let spans = read(std::fs::read(&path).unwrap()).spans;
+        assert_eq!(spans.len(), expected.len());
+        for (found, (origin, span)) in spans.iter().zip(&expected) {
+            assert_eq!((&found.origin, &found.span), (origin, span), "{path:?}");
+        }
+    }
 }

@@ -13,7 +13,7 @@ fn field(number: u8, content: &[u8]) -> Vec<u8> {
 }
 
 /// A request of any signal around one item.
-fn around(item: &[u8]) -> Vec<u8> {
+pub fn around(item: &[u8]) -> Vec<u8> {
     field(1, &field(2, &field(2, item)))
 }
 

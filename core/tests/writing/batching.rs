@@ -9,7 +9,10 @@ use opentelemetry::KeyValue;
 use opentelemetry::trace::{Span as _, Tracer, TracerProvider};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::{SdkTracerProvider, SpanProcessor};
-use spansink::otlp::{Value, attribute, into_spans};
+use prost::Message;
+use spansink::otlp::{
+    ExportTraceServiceRequest, ResourceSpans, ScopeSpans, Value, attribute, into_spans,
+};
 use spansink::{OpenTelemetryConfig, Sink};
 
 use crate::decode;
@@ -149,6 +152,55 @@ fn large_spans_fill_their_records() {
     (0..25).for_each(|name| push(&sink, span_of_size(name, 100_000)));
     sink.flush().unwrap();
     assert_eq!(batch_sizes(&folder.out()), [10, 10, 5]);
+}
+
+#[test]
+fn protobuf_requests_keep_to_the_batch_size_and_are_counted_by_the_span() {
+    let sizes = [1, 31, 33, 100, 2, 700];
+    let mut names = 0..;
+    let requests = sizes.map(|size| {
+        let spans = names.by_ref().take(size).map(span).collect();
+        let scope_spans = vec![ScopeSpans {
+            spans,
+            ..ScopeSpans::default()
+        }];
+        let resource_spans = vec![ResourceSpans {
+            scope_spans,
+            ..ResourceSpans::default()
+        }];
+        ExportTraceServiceRequest { resource_spans }.encode_to_vec()
+    });
+    let total: usize = sizes.iter().sum();
+    let expected = Vec::from_iter((0..total).map(|name| name.to_string()));
+    for size in [1, 7, 32, 40, 512] {
+        let folder = Folder::new();
+        let config = folder.config(PROTO).with_max_queue_size(size);
+        let sink = Sink::open([config.with_scheduled_delay_millis(NEVER)]).unwrap();
+        requests.iter().for_each(|it| sink.write(it).unwrap());
+        sink.shutdown().unwrap();
+        assert_eq!(decode::names(&folder.out(), PROTO), expected);
+        assert!(batch_sizes(&folder.out()).iter().all(|it| *it <= size));
+
+        sink.write(&requests[3]).unwrap_err();
+        let stats = &sink.stats()[0];
+        let counts = [stats.accepted, stats.delivered, stats.lost];
+        assert_eq!(counts.map(|it| it as usize), [total + 100, total, 100]);
+    }
+}
+
+#[test]
+fn an_export_makes_small_batches_only_until_it_ends() {
+    let folder = Folder::new();
+    let sink = Sink::open([folder.config(PROTO).with_scheduled_delay_millis(NEVER)]).unwrap();
+    let push_four = || (0..4).for_each(|name| push(&sink, span_of_size(name, 200_000)));
+    let export = sink.start_export();
+    push_four();
+    await_delivery(&sink, 4);
+    export.finish().wait().unwrap();
+    drop(sink.start_export());
+    push_four();
+    sink.flush().unwrap();
+    assert_eq!(batch_sizes(&folder.out()), [2, 2, 4]);
 }
 
 #[test]

@@ -66,7 +66,11 @@ fn a_loss_that_nobody_asks_about_reaches_standard_error() {
 fn an_export_answers_for_its_own_batch_and_leaves_the_loss_for_the_next_flush() {
     isolated(&[], |directory| {
         let sink = Sink::open([config_in(directory, JSON)]).unwrap();
-        let export = |name| sink.export_with(|| push(&sink, span(name)));
+        let export = |name| {
+            let export = sink.start_export();
+            push(&sink, span(name));
+            export.finish()
+        };
         limit_file_size(Some(0));
         assert_eq!(
             pollster::block_on(export("lost").into_future())

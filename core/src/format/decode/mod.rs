@@ -17,7 +17,7 @@ mod wire;
 pub use departure::{Departure, Departures};
 pub(crate) use document::decode as json_document;
 pub use foreign::encoding as foreign_encoding;
-pub(crate) use proto::{EncodedSpan, decode as proto_message};
+pub(crate) use proto::{EncodedSpans, SpanDecoder, decode as proto_message};
 pub(crate) use wire::FIRST_TAG;
 
 use prost::bytes::Bytes;

@@ -4,10 +4,12 @@
 use prost::encoding::{DecodeContext, WireType, check_wire_type, decode_key, decode_varint};
 use prost::{DecodeError, Message};
 
+use super::wire::{Scalar, scalar_attribute, take_delimited};
 use super::{Departure, Departures, Fault, MAX_LEVELS, flatten_at};
 use crate::otlp::{
     AnyValue, ArrayValue, EntityRef, Event, ExportTraceServiceRequest, InstrumentationScope,
     KeyValue, KeyValueList, Link, Resource, ResourceSpans, ScopeSpans, Span, Status, Value,
+    set_value, text_of,
 };
 
 /// Boxed, so that success is cheap to pass on.
@@ -18,13 +20,13 @@ pub struct Decoder {
     /// Makes every check, but keeps no text and no list.
     pub is_skimming: bool,
     pub departures: Departures,
+    /// Earlier spans' attributes, to be overwritten. The last list is used first.
+    pub spare_lists: Vec<Vec<KeyValue>>,
 }
 
 impl Decoder {
-    pub fn decode<T: Part>(&mut self, bytes: &[u8]) -> Step<T> {
-        let mut part = T::default();
-        self.each_field(bytes, 0, |field| part.take(field))?;
-        Ok(part)
+    pub fn merge(&mut self, bytes: &[u8], part: &mut impl Part) -> Step {
+        self.each_field(bytes, 0, |field| part.take(field))
     }
 
     /// Leaves the messages of one repeated field as they are.
@@ -60,6 +62,41 @@ impl Decoder {
         }
         Ok(())
     }
+
+    #[inline(always)]
+    fn text(&mut self, bytes: &[u8], text: &mut String) {
+        // Keys mostly repeat those of the span before.
+        if self.is_skimming || bytes == text.as_bytes() {
+            return;
+        }
+        match simdutf8::basic::from_utf8(bytes) {
+            Ok(valid) => valid.clone_into(text),
+            Err(_) => {
+                self.departures.insert(Departure::InvalidText);
+                *text = String::from_utf8_lossy(bytes).into();
+            }
+        }
+    }
+
+    /// Overwrites `pair`.
+    #[inline(always)]
+    fn attribute(&mut self, bytes: &[u8], level: usize, pair: &mut KeyValue) -> Step {
+        let Some((key, scalar)) = scalar_attribute(bytes) else {
+            *pair = KeyValue::default();
+            return self.each_field(bytes, level, |field| pair.take(field));
+        };
+        if !self.is_skimming {
+            self.text(key, &mut pair.key);
+            pair.key_strindex = 0;
+            match scalar {
+                Scalar::Text(bytes) => self.text(bytes, text_of(pair)),
+                Scalar::Bool(flag) => set_value(pair, Value::BoolValue(flag)),
+                Scalar::Int(number) => set_value(pair, Value::IntValue(number)),
+                Scalar::Double(number) => set_value(pair, Value::DoubleValue(number)),
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A field whose key has been read.
@@ -76,22 +113,35 @@ impl<'bytes> Field<'_, 'bytes> {
     #[inline(always)]
     fn text(mut self, text: &mut String) -> Step {
         let bytes = self.content()?;
-        if !self.decoder.is_skimming {
-            *text = match simdutf8::basic::from_utf8(bytes) {
-                Ok(valid) => valid.into(),
-                Err(_) => {
-                    self.decoder.departures.insert(Departure::InvalidText);
-                    String::from_utf8_lossy(bytes).into()
-                }
-            };
-        }
+        self.decoder.text(bytes, text);
         Ok(())
     }
 
     /// prost would copy it twice.
     #[inline(always)]
     fn id(mut self, id: &mut Vec<u8>) -> Step {
-        *id = self.content()?.into();
+        self.content().map(|content| content.clone_into(id))
+    }
+
+    /// Takes this attribute, and those that follow it directly.
+    fn attributes(mut self, pairs: &mut Vec<KeyValue>) -> Step {
+        let mut count = pairs.len();
+        if count == 0 {
+            *pairs = self.decoder.spare_lists.pop().unwrap_or_default();
+        }
+        let mut skimmed = KeyValue::default();
+        let mut next = Some(self.content()?);
+        while let Some(content) = next {
+            let pair = match pairs.get_mut(count) {
+                _ if self.decoder.is_skimming => &mut skimmed,
+                Some(spare) => spare,
+                None => pairs.push_mut(KeyValue::default()),
+            };
+            self.decoder.attribute(content, self.level, pair)?;
+            count += 1;
+            next = take_delimited(self.rest, self.number);
+        }
+        pairs.truncate(count);
         Ok(())
     }
 
@@ -171,7 +221,7 @@ parts! {
         3 => text(&mut group.schema_url),
     }
     Resource, resource {
-        1 => repeated(&mut resource.attributes),
+        1 => attributes(&mut resource.attributes),
         3 => repeated(&mut resource.entity_refs),
     }
     EntityRef, entity {
@@ -188,7 +238,7 @@ parts! {
     InstrumentationScope, scope {
         1 => text(&mut scope.name),
         2 => text(&mut scope.version),
-        3 => repeated(&mut scope.attributes),
+        3 => attributes(&mut scope.attributes),
     }
     Span, span {
         1 => id(&mut span.trace_id),
@@ -196,18 +246,18 @@ parts! {
         3 => text(&mut span.trace_state),
         4 => id(&mut span.parent_span_id),
         5 => text(&mut span.name),
-        9 => repeated(&mut span.attributes),
+        9 => attributes(&mut span.attributes),
         11 => repeated(&mut span.events),
         13 => repeated(&mut span.links),
         15 => message(span.status.get_or_insert_default()),
     }
     Event, event {
         2 => text(&mut event.name),
-        3 => repeated(&mut event.attributes),
+        3 => attributes(&mut event.attributes),
     }
     Link, link {
         3 => text(&mut link.trace_state),
-        4 => repeated(&mut link.attributes),
+        4 => attributes(&mut link.attributes),
     }
     Status, status { 2 => text(&mut status.message) }
     KeyValue, pair {
@@ -215,7 +265,7 @@ parts! {
         2 => message(pair.value.get_or_insert_default()),
     }
     ArrayValue, array { 1 => repeated(&mut array.values) }
-    KeyValueList, map { 1 => repeated(&mut map.values) }
+    KeyValueList, map { 1 => attributes(&mut map.values) }
 }
 
 impl Part for AnyValue {

@@ -1,5 +1,6 @@
-//! A protobuf message as a list of fields, for the cases that generated code cannot judge.
+//! A protobuf message as a list of fields, where generated code cannot judge or is too slow.
 
+use prost::bytes::Buf;
 use prost::encoding::{WireType, decode_key, decode_varint};
 
 /// The tag of `resource_spans`, with which every request that is not empty begins.
@@ -50,4 +51,45 @@ pub fn children(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
     fields
         .filter(move |field| field.number == number && field.is_delimited())
         .map(|field| field.content)
+}
+
+/// The content of the next field, if it is whole, length-delimited and has this number below 16.
+#[inline(always)]
+pub fn take_delimited<'a>(message: &mut &'a [u8], number: u32) -> Option<&'a [u8]> {
+    let mut rest = message.strip_prefix(&[tag(number, WireType::LengthDelimited)])?;
+    let length = decode_varint(&mut rest).ok()?.try_into().ok()?;
+    let content = rest.split_off(..length)?;
+    *message = rest;
+    Some(content)
+}
+
+pub enum Scalar<'a> {
+    Text(&'a [u8]),
+    Bool(bool),
+    Int(i64),
+    Double(f64),
+}
+
+/// An attribute that is a key and then one scalar with nothing else, as nearly all are.
+#[inline(always)]
+pub fn scalar_attribute(mut pair: &[u8]) -> Option<(&[u8], Scalar<'_>)> {
+    const BOOL: u8 = tag(2, WireType::Varint);
+    const INT: u8 = tag(3, WireType::Varint);
+    const DOUBLE: u8 = tag(4, WireType::SixtyFourBit);
+    let key = take_delimited(&mut pair, 1)?;
+    let mut rest = take_delimited(&mut pair, 2)?;
+    let scalar = match take_delimited(&mut rest, 1) {
+        Some(text) => Scalar::Text(text),
+        None => match *rest.split_off_first()? {
+            BOOL => Scalar::Bool(decode_varint(&mut rest).ok()? != 0),
+            INT => Scalar::Int(decode_varint(&mut rest).ok()? as i64),
+            DOUBLE => Scalar::Double(rest.try_get_f64_le().ok()?),
+            _ => return None,
+        },
+    };
+    (pair.is_empty() && rest.is_empty()).then_some((key, scalar))
+}
+
+const fn tag(number: u32, wire_type: WireType) -> u8 {
+    (number << 3) as u8 | wire_type as u8
 }
