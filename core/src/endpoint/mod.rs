@@ -22,10 +22,9 @@ use self::outage::Outage;
 use crate::config::OtlpEndpointSettings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::Refusal;
-use crate::format::Record;
 use crate::otlp::ExportTracePartialSuccess;
 use crate::process::warn;
-use crate::writer::{Output, Tally};
+use crate::writer::{Output, Round, Tally};
 
 /// A proto record is a request after its length.
 const LENGTH_BYTES: usize = 4;
@@ -118,10 +117,10 @@ impl Endpoint {
 }
 
 impl Output for Endpoint {
-    fn deliver(&mut self, records: &[&Record], tally: &mut Tally) -> Result<()> {
-        for record in records {
+    fn deliver(&mut self, round: &mut Round) -> Result<()> {
+        round.for_each(|record, tally| {
             self.export(&record.bytes()[LENGTH_BYTES..], record.spans(), tally);
-        }
+        });
         Ok(())
     }
 }

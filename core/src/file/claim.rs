@@ -16,6 +16,7 @@ use crate::process::{Uninherited, warn};
 const COPY_BLOCK_BYTES: u64 = 1 << 20;
 /// The disk takes each piece of this size while the next is being copied.
 const WRITEBACK_BYTES: u64 = 512 << 10;
+const PAGE_BYTES: u64 = 4 << 10;
 
 /// A locked file. Nothing that existed has changed until [`Self::prepare`].
 pub(super) struct Claim {
@@ -83,15 +84,23 @@ impl Claim {
         match tail {
             None if self.length()? > 0 => self.cut(0)?,
             Some(Tail::TornAt(offset)) => self.set_aside(offset)?,
-            Some(Tail::Unterminated) => self.append(self.length()?, &mut [IoSlice::new(b"\n")])?,
+            Some(Tail::Unterminated) => {
+                self.write(self.length()?, &mut [IoSlice::new(b"\n")], false)?;
+                self.sync()?;
+            }
             _ => {}
         }
         self.is_provisional = false;
         self.length()
     }
 
-    /// Writes at the file's end, which is at `length`, and syncs.
-    pub(super) fn append(&self, mut length: u64, mut parts: &mut [IoSlice]) -> Result<()> {
+    /// Writes at the file's end, which is at `length`, and gives its new length.
+    pub(super) fn write(
+        &self,
+        mut length: u64,
+        mut parts: &mut [IoSlice],
+        more_follows: bool,
+    ) -> Result<u64> {
         let disk = self.directory.disk;
         while !parts.is_empty() {
             let (mut count, start) = (0, length);
@@ -104,11 +113,13 @@ impl Claim {
                 .expect("no more than there are");
             disk.write_all(&self.file, piece)
                 .map_err(self.failed("write to"))?;
-            if !parts.is_empty() {
-                start_writeback(&self.file, start..length);
+            if more_follows || !parts.is_empty() {
+                // The last page is still to grow, and the sync would first wait for its old form.
+                let [from, to] = [start, length].map(|at| at - at % PAGE_BYTES);
+                start_writeback(&self.file, from..to);
             }
         }
-        self.sync()
+        Ok(length)
     }
 
     /// Truncates and syncs.
@@ -124,7 +135,7 @@ impl Claim {
         move |cause| Error::io(action, &self.path(), cause)
     }
 
-    fn sync(&self) -> Result<()> {
+    pub(super) fn sync(&self) -> Result<()> {
         self.directory
             .disk
             .sync_data(&self.file)

@@ -11,7 +11,7 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 
-use super::{TraceFile, check_unmoved, sibling_settings};
+use super::{EXPORT_PART_BYTES, TraceFile, check_unmoved, sibling_settings};
 use crate::config::OtlpFileSinkSettings;
 use crate::error::Result;
 use crate::format::Encoder;
@@ -77,6 +77,7 @@ impl FileSpanExporter {
         let (flush, token) = Flush::begin(std::slice::from_ref(&writer.ledger), since);
         writer.send(Arc::new(Parcel {
             records: Vec::new(),
+            more_follows: false,
             _until_settled: token,
         }));
         Ok(Some((flush, writer)))
@@ -97,7 +98,10 @@ impl SpanExporter for FileSpanExporter {
             if let Err(cause) = encoded {
                 export.refuse_span(cause);
             }
-            // The disk takes a full record while the next is encoded.
+            // The disk takes one part while the next is encoded.
+            if encoder.size() >= EXPORT_PART_BYTES {
+                records.extend(encoder.finish());
+            }
             if !records.is_empty() && spans.len() > 0 {
                 export.submit(mem::take(&mut records)).await?;
             }

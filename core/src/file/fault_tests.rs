@@ -9,6 +9,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use prost::Message;
 use rustix::fs::OFlags;
@@ -30,6 +32,7 @@ struct ModelDisk(Mutex<Model>);
 #[derive(Default)]
 struct Model {
     calls: usize,
+    syncs: usize,
     failing_calls: Range<usize>,
     /// By inode, as of its last good sync.
     contents: HashMap<u64, Vec<u8>>,
@@ -119,6 +122,7 @@ impl Disk for ModelDisk {
         let (outcome, metadata) = (self.call(), file.metadata()?);
         let mut bytes = tail::read(file, 0..metadata.len())?;
         let mut model = self.0.lock().unwrap();
+        model.syncs += 1;
         if outcome.is_err() {
             let synced = model.contents.get(&metadata.ino()).map_or(0, Vec::len);
             model.dropped.insert(metadata.ino(), synced..bytes.len());
@@ -313,6 +317,62 @@ fn tail_repair_keeps_the_torn_bytes_whichever_call_fails() {
         let mut files = fs::read_dir(scene.path.parent().unwrap()).unwrap();
         assert!(files.any(|file| scene.surviving(&file.unwrap().path()) == torn(scene)));
     });
+}
+
+/// The second part comes while the writer is at the first.
+fn export_two_parts(scene: &Scene, writer: &Writer) -> crate::Result<()> {
+    let (format, mut export) = (scene.settings.format, Export::new(writer, 2));
+    let stuck_disk = scene.disk.0.lock().unwrap();
+    pollster::block_on(export.submit(record(format, "a")))?;
+    thread::sleep(Duration::from_millis(1));
+    pollster::block_on(export.submit(record(format, "b")))?;
+    drop(stuck_disk);
+    pollster::block_on(export.outcome())
+}
+
+#[test]
+fn the_parts_of_an_export_share_one_sync() {
+    let scene = Scene::new(OtlpFileFormat::Proto);
+    let writer = scene.open().unwrap();
+    (0..5).for_each(|_| export_two_parts(&scene, &writer).unwrap());
+    assert_eq!(scene.disk.0.lock().unwrap().syncs, 5);
+}
+
+#[test]
+fn an_export_in_parts_keeps_exactly_what_it_counts_as_delivered_whichever_call_fails() {
+    let scenario = |scene: &Scene| {
+        let writer = (0..10).find_map(|_| scene.open().ok()).unwrap();
+        let (format, ledger) = (scene.settings.format, writer.ledger.clone());
+        for _ in 0..2 {
+            let before = ledger.stats();
+            let outcome = export_two_parts(scene, &writer);
+            assert_eq!(outcome.is_ok(), ledger.stats().lost == before.lost);
+            if outcome.is_ok() {
+                let durable = span_names(format, &scene.surviving(&scene.path));
+                assert_eq!(durable[before.delivered as usize..], ["a", "b"]);
+            }
+        }
+        scene.disk.0.lock().unwrap().failing_calls = 0..0;
+        drop(writer);
+        let kept = span_names(format, &fs::read(&scene.path).unwrap()).len() as u64;
+        let stats = ledger.stats();
+        assert_eq!((stats.delivered, stats.lost), (kept, 4 - kept));
+    };
+    for_each_fault(|_| {}, scenario);
+}
+
+#[test]
+fn the_first_part_of_an_abandoned_export_is_synced_all_the_same() {
+    let scene = Scene::new(OtlpFileFormat::Proto);
+    let (writer, format) = (scene.open().unwrap(), scene.settings.format);
+    pollster::block_on(Export::new(&writer, 2).submit(record(format, "a"))).unwrap();
+    let start = Instant::now();
+    while writer.ledger.stats().delivered == 0 {
+        assert!(start.elapsed() < Duration::from_secs(60));
+        thread::sleep(Duration::from_millis(1));
+    }
+    assert_eq!(span_names(format, &scene.surviving(&scene.path)), ["a"]);
+    assert_eq!(writer.ledger.stats().lost, 1);
 }
 
 /// A disk whose syncs wait until the test lets them go.

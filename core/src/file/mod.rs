@@ -23,7 +23,10 @@ use self::tail::Tail;
 use crate::config::OtlpFileSinkSettings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Record;
-use crate::writer::{Output, Tally};
+use crate::writer::{Output, Round, Tally};
+
+/// An export goes to a file in parts of about this size, so that little is left to do at its end.
+pub(crate) const EXPORT_PART_BYTES: usize = 256 << 10;
 
 pub(crate) struct TraceFile {
     /// As given, but with the output directory resolved.
@@ -154,40 +157,45 @@ impl TraceFile {
         Ok(())
     }
 
-    fn append(&mut self, records: &[&Record]) -> Result<()> {
-        let mut parts: Vec<_> = records
-            .iter()
-            .map(|record| IoSlice::new(record.bytes()))
-            .collect();
+    fn append(&mut self, round: &mut Round) -> Result<()> {
         // After a failed sync the kernel may drop the data and let the next sync succeed.
-        self.claim
-            .append(self.length, &mut parts)
-            .inspect_err(|_| {
-                self.needs_rollback = self.claim.cut(self.length).is_err();
-            })?;
-        self.length += records
-            .iter()
-            .map(|record| record.bytes().len() as u64)
-            .sum::<u64>();
+        self.length = self.write_and_sync(round).inspect_err(|_| {
+            self.needs_rollback = self.claim.cut(self.length).is_err();
+        })?;
         Ok(())
+    }
+
+    /// The disk takes an export's parts as they come, and one sync covers them. Gives the new end.
+    fn write_and_sync(&self, round: &mut Round) -> Result<u64> {
+        let (mut end, mut written) = (self.length, 0);
+        loop {
+            let records = round.records().skip(written);
+            let mut parts = Vec::from_iter(records.map(|record| IoSlice::new(record.bytes())));
+            written += parts.len();
+            let expects_more = round.expects_more();
+            end = self.claim.write(end, &mut parts, expects_more)?;
+            if !(expects_more && round.grow()) {
+                return self.claim.sync().map(|()| end);
+            }
+        }
     }
 }
 
 impl Output for TraceFile {
-    fn deliver(&mut self, records: &[&Record], tally: &mut Tally) -> Result<()> {
-        let found = self.notice_damage(tally)?;
-        if records.is_empty() {
+    fn deliver(&mut self, round: &mut Round) -> Result<()> {
+        let found = self.notice_damage(&mut round.tally)?;
+        if round.records().next().is_none() {
             return Ok(());
         }
         self.restore(&found)?;
-        self.append(records)?;
+        self.append(round)?;
         if self.metadata().is_ok_and(|now| now.nlink() == 0) {
             // Deleted during the write, and these records are still at hand.
-            let found = self.notice_damage(tally)?;
+            let found = self.notice_damage(&mut round.tally)?;
             self.restore(&found)?;
-            self.append(records)?;
+            self.append(round)?;
         }
-        self.spans += records.iter().map(|record| record.spans()).sum::<u64>();
+        self.spans += round.records().map(Record::spans).sum::<u64>();
         Ok(())
     }
 }

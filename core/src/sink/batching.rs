@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use crate::config::{OpenTelemetryConfig, TraceDestination};
+use crate::file::EXPORT_PART_BYTES;
+use crate::format::MAX_RECORD_BYTES;
 use crate::process::warn;
 
 const DEFAULT_QUEUE_SIZE: usize = 2048;
@@ -18,6 +20,8 @@ pub(super) struct Batching {
     pub(super) queue_size: usize,
     pub(super) batch_size: usize,
     pub(super) delay: Duration,
+    /// The weight that fills a batch while an export is being queued.
+    pub(super) export_bytes: usize,
 }
 
 impl Batching {
@@ -33,14 +37,17 @@ impl Batching {
         let delay = given
             .scheduled_delay_millis
             .or_else(|| variable("OTEL_BSP_SCHEDULE_DELAY"));
-        let delay = delay.unwrap_or(match config.destination {
-            TraceDestination::File(_) => DEFAULT_FILE_DELAY_MILLIS,
-            TraceDestination::Otlp(_) => DEFAULT_ENDPOINT_DELAY_MILLIS,
-        });
+        let (default_delay, export_bytes) = match config.destination {
+            TraceDestination::File(_) => (DEFAULT_FILE_DELAY_MILLIS, EXPORT_PART_BYTES),
+            // Each part would be a request of its own.
+            TraceDestination::Otlp(_) => (DEFAULT_ENDPOINT_DELAY_MILLIS, MAX_RECORD_BYTES),
+        };
+        let delay = delay.unwrap_or(default_delay);
         Self {
             queue_size,
             batch_size: batch_size.unwrap_or(DEFAULT_BATCH_SIZE).min(queue_size),
             delay: Duration::from_millis(delay).min(LONGEST_DELAY),
+            export_bytes,
         }
     }
 }

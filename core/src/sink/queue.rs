@@ -17,9 +17,6 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 /// Encoders pause at this much in records. More would only be fresh memory, which is slow to touch.
 const MAX_HELD_RECORD_BYTES: usize = 16 << 20;
 
-/// While a caller is about to wait, batches are this small: the encoders begin early and share evenly.
-const HASTY_BATCH_BYTES: usize = 256 << 10;
-
 /// Ends a flush when dropped.
 pub(super) type Token = Arc<dyn Send + Sync>;
 
@@ -66,6 +63,8 @@ pub(super) struct Batch {
     spans: usize,
     pub(super) weight: usize,
     flushes: Vec<Token>,
+    /// It filled up during an export, whose flush is yet to come.
+    pub(super) more_follows: bool,
 }
 
 /// A batch's share of the queue's memory, and the flushes that wait for it.
@@ -88,10 +87,10 @@ impl Drop for Held {
     }
 }
 
-/// Keeps a queue's batches small until it is dropped.
-pub(super) struct Haste(Arc<Queue>);
+/// An export that is being queued, until this is dropped.
+pub(super) struct OpenExport(pub(super) Arc<Queue>);
 
-impl Drop for Haste {
+impl Drop for OpenExport {
     fn drop(&mut self) {
         lock(&self.0.state).open_exports -= 1;
     }
@@ -136,7 +135,7 @@ impl Queue {
         state.open.items.push(item);
         let full_bytes = match state.open_exports {
             0 => MAX_RECORD_BYTES,
-            _ => HASTY_BATCH_BYTES,
+            _ => self.batching.export_bytes,
         };
         if state.open.spans >= self.batching.batch_size || state.open.weight >= full_bytes {
             state.close_batch();
@@ -149,9 +148,9 @@ impl Queue {
         Ok(())
     }
 
-    pub(super) fn hasten(self: &Arc<Self>) -> Haste {
+    pub(super) fn open_export(self: &Arc<Self>) -> OpenExport {
         lock(&self.state).open_exports += 1;
-        Haste(self.clone())
+        OpenExport(self.clone())
     }
 
     /// Keeps `token` until all that is queued now has been delivered or lost.
@@ -239,7 +238,8 @@ impl Queue {
 
 impl State {
     fn close_batch(&mut self) {
-        let batch = self.cut();
+        let mut batch = self.cut();
+        batch.more_follows = self.open_exports > 0 && batch.flushes.is_empty();
         self.full.push_back(batch);
     }
 

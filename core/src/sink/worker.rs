@@ -59,6 +59,7 @@ impl Worker {
             // Only the parcels may keep a flush waiting.
             let parcels = self.encoders.iter_mut().map(move |(_, records)| Parcel {
                 records: mem::take(records),
+                more_follows: batch.more_follows,
                 _until_settled: held.clone(),
             });
             self.outlets.send(batch.number, parcels.collect());

@@ -1,6 +1,8 @@
 //! One batch of an exporter, handed to the writer in pieces and answered as a whole.
 
-use super::{Answer, Writer, closed};
+use std::sync::Arc;
+
+use super::{Answer, Parcel, Writer, closed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Record;
 
@@ -36,10 +38,13 @@ impl<'a> Export<'a> {
 
     pub(crate) async fn submit(&mut self, records: Vec<Record>) -> Result<()> {
         let left = self.unsent_spans - records.iter().map(Record::spans).sum::<u64>();
-        let answer = self
-            .writer
-            .submit(records, self.is_small && left == 0)
-            .await?;
+        let parcel = Parcel {
+            records,
+            more_follows: left > 0,
+            _until_settled: Arc::new(()),
+        };
+        let may_return = self.is_small && left == 0;
+        let answer = self.writer.submit(parcel, may_return).await?;
         self.answers.push(answer);
         self.unsent_spans = left;
         Ok(())

@@ -87,10 +87,10 @@ impl Ledger {
         lock(&self.counts).causes.clone()
     }
 
-    pub(super) fn tally(&self, spans: u64) -> Tally<'_> {
+    pub(super) fn tally(&self) -> Tally<'_> {
         Tally {
             ledger: self,
-            open: spans,
+            open: 0,
         }
     }
 
@@ -154,6 +154,10 @@ pub(crate) struct Tally<'a> {
 }
 
 impl Tally<'_> {
+    pub(super) fn include(&mut self, spans: u64) {
+        self.open += spans;
+    }
+
     pub(crate) fn deliver(&mut self, spans: u64) {
         self.open -= spans;
         lock(&self.ledger.counts).delivered += spans;

@@ -3,7 +3,8 @@
 mod export;
 mod flush;
 mod ledger;
-mod rounds;
+mod pace;
+mod round;
 
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
@@ -17,7 +18,8 @@ pub use self::flush::Flush;
 pub(crate) use self::flush::Since;
 pub use self::ledger::DestinationStats;
 pub(crate) use self::ledger::{Ledger, Tally};
-use self::rounds::Rounds;
+use self::pace::Pace;
+pub(crate) use self::round::Round;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Record;
 use crate::process::{self, lock};
@@ -28,14 +30,16 @@ const PARCELS: usize = 32;
 
 /// Where a writer's records go.
 pub(crate) trait Output: Send + 'static {
-    /// Delivers one round, which is empty for a bare flush. If it fails, the spans that it has
-    /// not entered in `tally` are lost for that cause; otherwise they are delivered.
-    fn deliver(&mut self, records: &[&Record], tally: &mut Tally) -> Result<()>;
+    /// Delivers one round, which has no records for a bare flush. If it fails, the spans that it
+    /// has not entered in the round's tally are lost for that cause; otherwise they are delivered.
+    fn deliver(&mut self, round: &mut Round) -> Result<()>;
 }
 
 /// Records on their way to one or more writers.
 pub(crate) struct Parcel {
     pub(crate) records: Vec<Record>,
+    /// The rest of an export is on its way, and nobody waits for these records before that.
+    pub(crate) more_follows: bool,
     /// Dropped once every writer has settled these records and all earlier ones.
     pub(crate) _until_settled: Arc<dyn Send + Sync>,
 }
@@ -44,6 +48,12 @@ struct Message {
     parcel: Arc<Parcel>,
     reply: Option<oneshot::Sender<Result<()>>>,
     may_return: bool,
+}
+
+/// The thread's end of the channel.
+struct Inbox {
+    receiver: Receiver<Message>,
+    awaiting_room: Arc<Mutex<Vec<Waker>>>,
 }
 
 /// Comes once the records are delivered or lost.
@@ -63,7 +73,11 @@ impl Writer {
         let awaiting_room = Arc::<Mutex<Vec<Waker>>>::default();
         let thread = process::spawn("spansink-writer", {
             let (ledger, awaiting_room) = (ledger.clone(), awaiting_room.clone());
-            move || run(output, &receiver, &ledger, &awaiting_room)
+            let inbox = Inbox {
+                receiver,
+                awaiting_room,
+            };
+            move || run(output, &inbox, &ledger)
         })?;
         Ok(Self {
             sender: Mutex::new(Some(sender)),
@@ -86,15 +100,12 @@ impl Writer {
         }
     }
 
-    /// Queues records without ever blocking the polling thread. `may_return` says that the caller
+    /// Queues a parcel without ever blocking the polling thread. `may_return` says that the caller
     /// now waits for the answer, and may then be back at once.
-    async fn submit(&self, records: Vec<Record>, may_return: bool) -> Result<Answer> {
+    async fn submit(&self, parcel: Parcel, may_return: bool) -> Result<Answer> {
         let (reply, answer) = oneshot::channel();
         let mut unsent = Some(Message {
-            parcel: Arc::new(Parcel {
-                records,
-                _until_settled: Arc::new(()),
-            }),
+            parcel: Arc::new(parcel),
             reply: Some(reply),
             may_return,
         });
@@ -138,27 +149,12 @@ pub(crate) fn closed() -> Error {
     Error::new(ErrorKind::Closed, "the sink was already shut down")
 }
 
-fn run(
-    mut output: impl Output,
-    receiver: &Receiver<Message>,
-    ledger: &Ledger,
-    awaiting_room: &Mutex<Vec<Waker>>,
-) {
-    let mut rounds = Rounds::new(receiver);
-    while let Some(round) = rounds.next() {
-        let woken = std::mem::take(&mut *lock(awaiting_room));
-        woken.into_iter().for_each(Waker::wake);
-
-        let records: Vec<&Record> = round
-            .iter()
-            .flat_map(|message| &message.parcel.records)
-            .collect();
-        let mut tally = ledger.tally(records.iter().map(|record| record.spans()).sum());
-        let outcome = process::contain_panic(|| output.deliver(&records, &mut tally));
-        tally.settle(&outcome);
-        rounds.answering(round.iter().filter(|message| message.may_return).count());
-        for reply in round.into_iter().filter_map(|message| message.reply) {
-            let _ = reply.send(outcome.clone());
-        }
+fn run(mut output: impl Output, inbox: &Inbox, ledger: &Ledger) {
+    let mut pace = Pace::new(&inbox.receiver);
+    while let Some(first) = pace.first_of_round() {
+        let mut round = Round::begin(first, inbox, ledger);
+        let outcome = process::contain_panic(|| output.deliver(&mut round));
+        pace.answering(round.returning_callers());
+        round.end(&outcome);
     }
 }

@@ -93,7 +93,7 @@ impl Encoder {
     }
 
     /// No less than the open record's final size.
-    fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.body.len() - self.room + self.groups.overhead()
     }
 

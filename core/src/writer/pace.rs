@@ -1,4 +1,4 @@
-//! Which messages share a round, and so a sync.
+//! When a round begins.
 //!
 //! Callers who get their answer are often back at once. Unless the writer waits a moment for
 //! them, they split into two crowds that take turns, each with its own sync.
@@ -13,14 +13,14 @@ use super::{Message, PARCELS};
 /// The longest wait for callers who are expected. It is spent awake, since waking costs as much.
 const PATIENCE: Duration = Duration::from_micros(200);
 
-pub(super) struct Rounds<'a> {
+pub(super) struct Pace<'a> {
     receiver: &'a Receiver<Message>,
     expected: usize,
     /// Whether the latest round began soon after the one before it.
     is_busy: bool,
 }
 
-impl<'a> Rounds<'a> {
+impl<'a> Pace<'a> {
     pub(super) fn new(receiver: &'a Receiver<Message>) -> Self {
         Self {
             receiver,
@@ -37,20 +37,16 @@ impl<'a> Rounds<'a> {
             0
         };
     }
-}
 
-impl Iterator for Rounds<'_> {
-    type Item = Vec<Message>;
-
-    fn next(&mut self) -> Option<Self::Item> {
+    /// `None` once the channel is closed and empty.
+    pub(super) fn first_of_round(&mut self) -> Option<Message> {
         let start = Instant::now();
         while self.receiver.len() < self.expected && start.elapsed() < PATIENCE {
             thread::yield_now();
         }
         let was_waiting = !self.receiver.is_empty();
-        let mut round = vec![self.receiver.recv().ok()?];
+        let first = self.receiver.recv().ok()?;
         self.is_busy = was_waiting || start.elapsed() < PATIENCE;
-        round.extend(self.receiver.try_iter().take(PARCELS - 1));
-        Some(round)
+        Some(first)
     }
 }
