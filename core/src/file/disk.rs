@@ -73,8 +73,11 @@ impl dyn Disk {
 pub(super) fn start_writeback(file: &File, bytes: Range<u64>) {
     let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
     let (offset, length) = (bytes.start as _, (bytes.end - bytes.start) as _);
-    // SAFETY: only the C library has this call. It takes an open descriptor and no pointer.
-    unsafe { libc::sync_file_range(descriptor, offset, length, libc::SYNC_FILE_RANGE_WRITE) };
+    // A length of 0 would mean up to the file's end.
+    if length > 0 {
+        // SAFETY: only the C library has this call. It takes an open descriptor and no pointer.
+        unsafe { libc::sync_file_range(descriptor, offset, length, libc::SYNC_FILE_RANGE_WRITE) };
+    }
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -221,8 +221,11 @@ impl Scene {
     }
 
     fn open(&self) -> crate::Result<Writer> {
-        let mut file =
-            TraceFile::claim_on(self.disk, &self.settings).map_err(|refusal| refusal.error)?;
+        self.open_on(self.disk)
+    }
+
+    fn open_on(&self, disk: &'static dyn Disk) -> crate::Result<Writer> {
+        let mut file = TraceFile::claim_on(disk, &self.settings).map_err(|it| it.error)?;
         file.activate()?;
         Writer::start(file, Arc::new(Ledger::new("out".into())))
     }
@@ -389,6 +392,25 @@ impl Disk for GatedDisk {
     }
 }
 
+/// A disk on which someone empties the file during every sync.
+struct TruncatingDisk;
+
+impl Disk for TruncatingDisk {
+    fn sync_data(&self, file: &File) -> io::Result<()> {
+        file.set_len(0)
+    }
+}
+
+#[test]
+fn a_truncation_during_the_last_round_is_reported() {
+    let scene = Scene::new(OtlpFileFormat::Proto);
+    let writer = scene.open_on(&TruncatingDisk).unwrap();
+    let outcome = pollster::block_on(export(&writer, record(OtlpFileFormat::Proto, "a")));
+    assert!(outcome.unwrap_err().to_string().contains("was truncated"));
+    let stats = writer.ledger.stats();
+    assert_eq!((stats.delivered, stats.lost), (0, 1));
+}
+
 #[test]
 fn exports_behind_a_stuck_disk_block_no_thread_and_then_share_their_syncs() {
     let (opener, gate) = crossbeam_channel::bounded(0);
@@ -397,9 +419,7 @@ fn exports_behind_a_stuck_disk_block_no_thread_and_then_share_their_syncs() {
         syncs: Mutex::new(0),
     }));
     let scene = Scene::new(OtlpFileFormat::Proto);
-    let mut file = TraceFile::claim_on(disk, &scene.settings).ok().unwrap();
-    file.activate().unwrap();
-    let writer = Writer::start(file, Arc::new(Ledger::new("out".into()))).unwrap();
+    let writer = scene.open_on(disk).unwrap();
 
     let mut exports: Vec<_> = (0..200)
         .map(|_| Box::pin(export(&writer, record(OtlpFileFormat::Proto, "a"))))

@@ -120,20 +120,19 @@ impl TraceFile {
             .map_err(self.claim.failed("examine"))
     }
 
-    /// Counts earlier spans as lost if someone has deleted or shortened the file.
-    fn notice_damage(&mut self, tally: &mut Tally) -> Result<Metadata> {
-        let metadata = self.metadata()?;
-        let fate = match metadata.nlink() {
+    /// Counts earlier spans as lost if someone has deleted or shortened the file, and gives the cause.
+    fn notice_damage(&mut self, found: &Metadata, tally: &mut Tally) -> Option<Error> {
+        let fate = match found.nlink() {
             0 => "deleted",
-            _ if metadata.len() < self.length => "truncated",
-            _ => return Ok(metadata),
+            _ if found.len() < self.length => "truncated",
+            _ => return None,
         };
         let cause = Error::new(
             ErrorKind::Io,
             format!("{:?} was {fate} while open", self.path()),
         );
         tally.revoke(std::mem::take(&mut self.spans), &cause);
-        Ok(metadata)
+        Some(cause)
     }
 
     /// Makes the file end in a whole record again, whatever happened since the last round.
@@ -183,15 +182,21 @@ impl TraceFile {
 
 impl Output for TraceFile {
     fn deliver(&mut self, round: &mut Round) -> Result<()> {
-        let found = self.notice_damage(&mut round.tally)?;
+        let found = self.metadata()?;
+        self.notice_damage(&found, &mut round.tally);
         if round.records().next().is_none() {
             return Ok(());
         }
         self.restore(&found)?;
         self.append(round)?;
-        if self.metadata().is_ok_and(|now| now.nlink() == 0) {
+        // A flush that joined the round may be the last, so no later round need come to look.
+        if let Ok(found) = self.metadata()
+            && let Some(cause) = self.notice_damage(&found, &mut round.tally)
+        {
+            if found.nlink() > 0 {
+                return Err(cause);
+            }
             // Deleted during the write, and these records are still at hand.
-            let found = self.notice_damage(&mut round.tally)?;
             self.restore(&found)?;
             self.append(round)?;
         }

@@ -20,11 +20,18 @@ pub struct Buffer(Vec<u8>);
 
 impl Buffer {
     pub fn with_capacity(capacity: usize) -> Self {
-        let spare = || SPARES.try_lock().ok()?.pop();
-        let spare = (capacity >= LARGE_BYTES).then(spare).flatten();
-        let spare = spare.filter(|spare| spare.capacity() >= capacity);
+        let spare = (capacity >= LARGE_BYTES).then(|| {
+            let mut spares = SPARES.try_lock().ok()?;
+            let suits = |spare: &Vec<u8>| (capacity..=4 * capacity).contains(&spare.capacity());
+            let latest = spares.iter().rposition(suits)?;
+            Some(spares.remove(latest))
+        });
         // With some to spare, so that it suits the next record too.
-        Self(spare.unwrap_or_else(|| Vec::with_capacity(capacity + capacity / 8)))
+        Self(
+            spare
+                .flatten()
+                .unwrap_or_else(|| Vec::with_capacity(capacity + capacity / 8)),
+        )
     }
 }
 
@@ -46,10 +53,12 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         if (LARGE_BYTES..=LARGEST_SPARE).contains(&self.capacity())
             && let Ok(mut spares) = SPARES.try_lock()
-            && spares.iter().map(Vec::capacity).sum::<usize>() < MAX_SPARE_BYTES
         {
             self.clear();
             spares.push(mem::take(&mut self.0));
+            while spares.iter().map(Vec::capacity).sum::<usize>() > MAX_SPARE_BYTES {
+                spares.remove(0);
+            }
         }
     }
 }

@@ -93,7 +93,8 @@ impl Sink {
 
     /// Queues a request's spans. If one is refused, the others are still queued.
     pub fn write_request(&self, request: impl Into<Request>) -> Result<()> {
-        let items = request.into().into_items(self.running().batch_size());
+        // Asked only if there is a span, since a forked child opens its files at first use.
+        let items = request.into().into_items(|| self.running().batch_size());
         items
             .map(|item| self.enqueue(item))
             .fold(Ok(()), Result::and)

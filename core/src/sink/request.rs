@@ -61,9 +61,12 @@ impl Request {
         std::mem::take(&mut self.refusals)
     }
 
-    pub(super) fn into_items(self, batch_size: usize) -> impl Iterator<Item = Result<Item>> {
+    pub(super) fn into_items(
+        self,
+        batch_size: impl Fn() -> usize,
+    ) -> impl Iterator<Item = Result<Item>> {
         let encoded = self.encoded.into_iter().flat_map(move |(origin, spans)| {
-            let parts = spans.into_parts(batch_size.min(ITEM_SPANS), ITEM_BYTES);
+            let parts = spans.into_parts(batch_size().min(ITEM_SPANS), ITEM_BYTES);
             parts.map(move |part| Item::new(origin.clone(), Payload::Encoded(part)))
         });
         (self.refusals.into_iter().map(Err))

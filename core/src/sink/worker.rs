@@ -85,7 +85,9 @@ impl Worker {
         let converted = match item.span {
             Payload::Sdk(span) => contain_panic(|| self.converter.convert(origin, span, finished)),
             Payload::Finished(mut span) => contain_panic(|| finished(origin, &mut span)),
-            Payload::Deferred(span) => contain_panic(|| finished(origin, &mut span.convert()?)),
+            Payload::Deferred(span) => {
+                contain_panic(move || finished(origin, &mut span.convert()?))
+            }
             Payload::Projected(span) => contain_panic(|| {
                 push(origin, self.unpacker.unpack(span));
                 Ok(())

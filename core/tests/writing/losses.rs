@@ -92,6 +92,32 @@ fn an_export_answers_for_its_own_batch_and_leaves_the_loss_for_the_next_flush() 
 }
 
 #[test]
+fn a_deferred_span_that_panics_when_dropped_stops_no_other() {
+    struct Faulty;
+    impl spansink::DeferredSpan for Faulty {
+        fn bytes(&self) -> usize {
+            0
+        }
+
+        fn convert(&self) -> spansink::Result<spansink::otlp::Span> {
+            Err(spansink::Error::new(ErrorKind::Input, "no span"))
+        }
+    }
+    impl Drop for Faulty {
+        fn drop(&mut self) {
+            panic!("as a binding might");
+        }
+    }
+    let folder = Folder::new();
+    let sink = folder.open(PROTO);
+    sink.push_deferred(&Default::default(), std::sync::Arc::new(Faulty))
+        .unwrap();
+    assert_eq!(sink.flush().unwrap_err().kind(), ErrorKind::Lost);
+    write(&sink, &["later"]);
+    assert_eq!(decode::names(&folder.out(), PROTO), ["later"]);
+}
+
+#[test]
 fn a_deleted_file_is_reported_and_recreated() {
     for with_its_directory in [false, true] {
         let folder = Folder::new();

@@ -1,4 +1,5 @@
-//! Large requests take turns. Read side by side, all would arrive late and each in fresh memory.
+//! Requests that declare a large size take turns. Read side by side, all would arrive late, and
+//! each in fresh memory.
 
 use std::pin::pin;
 use std::time::Duration;

@@ -37,7 +37,7 @@ impl Encoder {
     pub fn new(format: OtlpFileFormat) -> Self {
         Self {
             format,
-            body: Buffer::with_capacity(LARGE_BYTES),
+            body: Buffer::with_capacity(MAX_RECORD_BYTES / 4),
             room: 0,
             groups: Groups::new(format),
             spans: 0,
@@ -56,7 +56,11 @@ impl Encoder {
         let span = span.borrow_mut();
         check_ids(span)?;
         tidy::span(span);
-        self.select(origin);
+        if self.spans == 0 {
+            self.body.clear();
+            self.open(origin);
+        }
+        self.groups.select(origin);
         let mut start = self.body.len();
         match self.format {
             OtlpFileFormat::JsonLines => json::span(&mut self.body, span),
@@ -64,7 +68,7 @@ impl Encoder {
         }
         if self.size() > MAX_RECORD_BYTES && self.spans > 0 {
             records.push(self.seal(start));
-            self.select(origin);
+            self.open(origin);
             start = self.room;
         }
         if self.size() > MAX_INPUT_BYTES {
@@ -84,12 +88,12 @@ impl Encoder {
         (self.spans > 0).then(|| self.seal(self.body.len()))
     }
 
-    fn select(&mut self, origin: &Arc<Origin>) {
+    /// Begins a record, ahead of anything that is in the body.
+    fn open(&mut self, origin: &Arc<Origin>) {
+        self.groups.clear();
         self.groups.select(origin);
-        if self.room == 0 {
-            self.room = self.groups.overhead();
-            self.body.splice(..0, iter::repeat_n(0, self.room));
-        }
+        self.room = self.groups.overhead();
+        self.body.splice(..0, iter::repeat_n(0, self.room));
     }
 
     /// No less than the open record's final size.
@@ -100,7 +104,8 @@ impl Encoder {
     /// Makes a record of the spans in `body[..end]`.
     fn seal(&mut self, end: usize) -> Record {
         let size = end - self.room + self.groups.overhead();
-        let record = if self.groups.has_one_run() && size >= LARGE_BYTES {
+        let is_followed_by_little = self.body.len() - end <= MAX_RECORD_BYTES;
+        let record = if self.groups.has_one_run() && size >= LARGE_BYTES && is_followed_by_little {
             self.frame_in_place(end)
         } else {
             let mut bytes = Buffer::with_capacity(size);
