@@ -3,8 +3,8 @@
 use std::fmt;
 use std::mem;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use opentelemetry_sdk::Resource;
@@ -16,7 +16,7 @@ use crate::config::OtlpFileSinkSettings;
 use crate::error::Result;
 use crate::format::Encoder;
 use crate::otlp::Origin;
-use crate::process::PerProcess;
+use crate::process::{PerProcess, lock};
 use crate::sdk::{Converter, provider_origin};
 use crate::writer::{Export, Flush, Ledger, Parcel, Since, Writer, closed};
 
@@ -36,6 +36,8 @@ pub struct FileSpanExporter {
 struct OpenFile {
     path: PathBuf,
     writer: Writer,
+    /// Kept from the latest export, since they know its resource and scopes.
+    spare: Mutex<Option<(Converter, Encoder)>>,
 }
 
 impl FileSpanExporter {
@@ -86,11 +88,11 @@ impl FileSpanExporter {
 
 impl SpanExporter for FileSpanExporter {
     async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
-        let writer = &self.file()?.writer;
+        let OpenFile { writer, spare, .. } = self.file()?;
         let mut export = Export::new(writer, batch.len());
-        let mut converter = Converter::default();
-        let (mut encoder, mut records) = (Encoder::new(self.settings.format), Vec::new());
-        let mut spans = batch.into_iter();
+        let fresh = || (Converter::default(), Encoder::new(self.settings.format));
+        let (mut converter, mut encoder) = lock(spare).take().unwrap_or_else(fresh);
+        let (mut spans, mut records) = (batch.into_iter(), Vec::new());
         while let Some(span) = spans.next() {
             let encoded = converter.convert(&self.provider, span, |origin, span| {
                 encoder.push(origin, span, &mut records)
@@ -108,6 +110,8 @@ impl SpanExporter for FileSpanExporter {
         }
         records.extend(encoder.finish());
         export.submit(records).await?;
+        converter.release_lists();
+        *lock(spare) = Some((converter, encoder));
         Ok(export.outcome().await?)
     }
 
@@ -150,7 +154,11 @@ impl OpenFile {
         file.activate()?;
         let path = file.path();
         let writer = Writer::start(file, Arc::new(Ledger::new(path.display().to_string())))?;
-        Ok(Self { path, writer })
+        Ok(Self {
+            path,
+            writer,
+            spare: Mutex::default(),
+        })
     }
 }
 

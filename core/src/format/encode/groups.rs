@@ -56,7 +56,7 @@ impl Groups {
     /// Chooses the group that [`Self::add`] adds to.
     #[inline]
     pub(super) fn select(&mut self, origin: &Arc<Origin>) {
-        if !matches!(&self.selected, Some((last, _)) if Arc::ptr_eq(last, origin)) {
+        if !self.is_selected(origin) {
             self.select_another(origin);
         }
     }
@@ -100,11 +100,21 @@ impl Groups {
         })
     }
 
-    pub(super) fn clear(&mut self) {
+    /// Forgets all but this origin's group, which is selected and empty.
+    pub(super) fn restart(&mut self, origin: &Arc<Origin>) {
+        self.runs = 0;
+        // Most records are of the same one scope, whose heads need not be encoded again.
+        if self.known.len() == 1 && self.is_selected(origin) {
+            return self.resources[0][0].clear();
+        }
         self.resources.clear();
         self.known.clear();
-        self.selected = None;
-        (self.head_bytes, self.runs) = (0, 0);
+        (self.selected, self.head_bytes) = (None, 0);
+        self.select(origin);
+    }
+
+    fn is_selected(&self, origin: &Arc<Origin>) -> bool {
+        matches!(&self.selected, Some((last, _)) if Arc::ptr_eq(last, origin))
     }
 
     fn place(&mut self, origin: &Origin) -> Place {

@@ -61,6 +61,7 @@ impl Encoder {
             self.open(origin);
         }
         self.groups.select(origin);
+        self.body.warm_ahead();
         let mut start = self.body.len();
         match self.format {
             OtlpFileFormat::JsonLines => json::span(&mut self.body, span),
@@ -90,8 +91,7 @@ impl Encoder {
 
     /// Begins a record, ahead of anything that is in the body.
     fn open(&mut self, origin: &Arc<Origin>) {
-        self.groups.clear();
-        self.groups.select(origin);
+        self.groups.restart(origin);
         self.room = self.groups.overhead();
         self.body.splice(..0, iter::repeat_n(0, self.room));
     }
@@ -116,7 +116,6 @@ impl Encoder {
             self.body.shrink_to(3 * MAX_RECORD_BYTES);
             Record::new(bytes, 0, self.spans)
         };
-        self.groups.clear();
         (self.room, self.spans) = (0, 0);
         record
     }
