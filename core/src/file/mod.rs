@@ -164,7 +164,7 @@ impl TraceFile {
         Ok(())
     }
 
-    /// The disk takes an export's parts as they come, and one sync covers them. Gives the new end.
+    /// The disk takes a round's parcels as they come, and one sync covers them. Gives the new end.
     fn write_and_sync(&self, round: &mut Round) -> Result<u64> {
         let (mut end, mut written) = (self.length, 0);
         loop {

@@ -63,7 +63,7 @@ pub(super) struct Batch {
     spans: usize,
     pub(super) weight: usize,
     flushes: Vec<Token>,
-    /// It filled up during an export, whose flush is yet to come.
+    /// No flush waits for it, and another batch is ready or an export is still being queued.
     pub(super) more_follows: bool,
 }
 
@@ -193,7 +193,9 @@ impl Queue {
         if !state.full.is_empty() || state.is_finished() {
             self.wake_encoder(&mut state);
         }
-        let batch = batch?;
+        let mut batch = batch?;
+        batch.more_follows =
+            batch.flushes.is_empty() && (batch.more_follows || !state.full.is_empty());
         state.spans -= batch.spans;
         self.wake_producers(&state);
         Some(batch)
@@ -239,7 +241,7 @@ impl Queue {
 impl State {
     fn close_batch(&mut self) {
         let mut batch = self.cut();
-        batch.more_follows = self.open_exports > 0 && batch.flushes.is_empty();
+        batch.more_follows = self.open_exports > 0;
         self.full.push_back(batch);
     }
 

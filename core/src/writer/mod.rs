@@ -38,7 +38,7 @@ pub(crate) trait Output: Send + 'static {
 /// Records on their way to one or more writers.
 pub(crate) struct Parcel {
     pub(crate) records: Vec<Record>,
-    /// The rest of an export is on its way, and nobody waits for these records before that.
+    /// Another parcel is on its way, and nobody waits for these records before that.
     pub(crate) more_follows: bool,
     /// Dropped once every writer has settled these records and all earlier ones.
     pub(crate) _until_settled: Arc<dyn Send + Sync>,

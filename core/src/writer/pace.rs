@@ -45,6 +45,10 @@ impl<'a> Pace<'a> {
             thread::yield_now();
         }
         let was_waiting = !self.receiver.is_empty();
+        if !was_waiting {
+            // The channel spins before it sleeps, and a caller may be waiting for this core.
+            thread::yield_now();
+        }
         let first = self.receiver.recv().ok()?;
         self.is_busy = was_waiting || start.elapsed() < PATIENCE;
         Some(first)

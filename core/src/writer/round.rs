@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::format::Record;
 use crate::process::lock;
 
-/// The longest wait for an export's next part, whose caller may be held up or gone.
+/// The longest wait for a parcel that is said to follow. Its sender may be held up or gone.
 const PATIENCE: Duration = Duration::from_millis(2);
 /// A round of this much waits for no more, since the encoders may soon need the memory.
 const FULL_BYTES: usize = 8 << 20;
@@ -41,7 +41,7 @@ impl<'a> Round<'a> {
         records_of(&self.messages).for_each(|record| deliver(record, &mut self.tally));
     }
 
-    /// Whether it holds only early parts of exports, so that a sync would be in vain.
+    /// Whether more is on its way and nobody waits yet, so that a sync would be in vain.
     pub(crate) fn expects_more(&self) -> bool {
         self.messages.iter().all(|it| it.parcel.more_follows)
             && self.messages.len() < PARCELS
