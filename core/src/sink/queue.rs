@@ -212,6 +212,10 @@ impl Queue {
         }
     }
 
+    pub(super) fn is_ahead_of_writers(&self) -> bool {
+        lock(&self.state).record_bytes > MAX_HELD_RECORD_BYTES / 4
+    }
+
     pub(super) fn mark_closed(&self) {
         let mut state = lock(&self.state);
         state.phase = Phase::Closed;

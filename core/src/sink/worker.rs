@@ -1,7 +1,7 @@
 //! An encoder thread: it turns batches into records, and hands those to the writers in order.
 
-use std::mem;
 use std::sync::Arc;
+use std::{mem, thread};
 
 use super::item::{Item, Payload};
 use super::outlets::{Outlet, Outlets};
@@ -64,6 +64,10 @@ impl Worker {
             });
             self.outlets.send(batch.number, parcels.collect());
             emptied = batch.items;
+            // With few cores the writer may be waiting for this one, while the disk stands idle.
+            if self.outlets.queue.is_ahead_of_writers() {
+                thread::yield_now();
+            }
         }
     }
 
