@@ -12,7 +12,7 @@ use crate::format::decode::{
 };
 use crate::otlp::{ExportTraceServiceRequest, Origin, into_spans};
 
-// Encoded spans are queued several at a time, since queueing one costs as much as decoding it.
+// Encoded spans enter the queue several at a time, so that they share its locks and copies.
 const ITEM_SPANS: usize = 32;
 const ITEM_BYTES: usize = 32 << 10;
 
