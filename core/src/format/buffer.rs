@@ -10,7 +10,7 @@ use super::MAX_RECORD_BYTES;
 /// Nobody waits for this lock, so a forked child that inherits it locked just allocates.
 static SPARES: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 const MAX_SPARE_BYTES: usize = 20 << 20;
-const LARGEST_SPARE: usize = 3 * MAX_RECORD_BYTES;
+pub(super) const LARGEST_SPARE: usize = 3 * MAX_RECORD_BYTES;
 const AHEAD_BYTES: usize = 32 << 10;
 const CACHE_LINE_BYTES: usize = 64;
 

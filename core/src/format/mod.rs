@@ -20,6 +20,11 @@ const RESOURCE_SPANS_FIELD: u32 = 1;
 const SCOPE_SPANS_FIELD: u32 = 2;
 const SPANS_FIELD: u32 = 2;
 
+/// The one byte that opens a protobuf field whose number is below 16.
+const fn tag(number: u32, wire_type: prost::encoding::WireType) -> u8 {
+    (number << 3) as u8 | wire_type as u8
+}
+
 /// How records are laid out in a file.
 #[derive(
     Clone,

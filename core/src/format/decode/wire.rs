@@ -3,6 +3,8 @@
 use prost::bytes::Buf;
 use prost::encoding::{WireType, decode_key, decode_varint};
 
+use crate::format::tag;
+
 /// The tag of `resource_spans`, with which every request that is not empty begins.
 pub const FIRST_TAG: u8 = 0x0A;
 
@@ -88,8 +90,4 @@ pub fn scalar_attribute(mut pair: &[u8]) -> Option<(&[u8], Scalar<'_>)> {
         },
     };
     (pair.is_empty() && rest.is_empty()).then_some((key, scalar))
-}
-
-const fn tag(number: u32, wire_type: WireType) -> u8 {
-    (number << 3) as u8 | wire_type as u8
 }

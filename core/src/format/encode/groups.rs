@@ -38,7 +38,6 @@ pub(super) struct Groups {
     known: HashMap<usize, (Arc<Origin>, Place)>,
     selected: Option<(Arc<Origin>, Place)>,
     head_bytes: usize,
-    runs: usize,
 }
 
 impl Groups {
@@ -49,7 +48,6 @@ impl Groups {
             known: HashMap::default(),
             selected: None,
             head_bytes: 0,
-            runs: 0,
         }
     }
 
@@ -75,15 +73,13 @@ impl Groups {
         let runs = &mut self.resources[place.resource][place.scope];
         match runs.last_mut() {
             Some(run) if run.end == span.start => run.end = span.end,
-            _ => {
-                runs.push(span);
-                self.runs += 1;
-            }
+            _ => runs.push(span),
         }
     }
 
     pub(super) fn has_one_run(&self) -> bool {
-        self.runs == 1
+        let scopes = self.resources.values().flat_map(ByHead::values);
+        scopes.map(Runs::len).sum::<usize>() == 1
     }
 
     /// No less than what a record holds besides its spans.
@@ -102,7 +98,6 @@ impl Groups {
 
     /// Forgets all but this origin's group, which is selected and empty.
     pub(super) fn restart(&mut self, origin: &Arc<Origin>) {
-        self.runs = 0;
         // Most records are of the same one scope, whose heads need not be encoded again.
         if self.known.len() == 1 && self.is_selected(origin) {
             return self.resources[0][0].clear();

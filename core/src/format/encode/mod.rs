@@ -16,7 +16,7 @@ use self::groups::{Groups, PutSpans};
 pub use self::record::Record;
 pub use self::text::write_plain_json;
 pub use self::tidy::{MAX_VALUE_DEPTH, check_ids};
-use super::buffer::{Buffer, LARGE_BYTES};
+use super::buffer::{Buffer, LARGE_BYTES, LARGEST_SPARE};
 use super::{MAX_INPUT_BYTES, MAX_RECORD_BYTES, OtlpFileFormat};
 use crate::error::{Error, ErrorKind, Result};
 use crate::otlp::{Origin, Span};
@@ -113,7 +113,7 @@ impl Encoder {
                 out.extend_from_slice(&self.body[spans]);
             });
             self.body.drain(..end);
-            self.body.shrink_to(3 * MAX_RECORD_BYTES);
+            self.body.shrink_to(LARGEST_SPARE);
             Record::new(bytes, 0, self.spans)
         };
         (self.room, self.spans) = (0, 0);

@@ -6,7 +6,7 @@ use std::mem;
 use prost::Message;
 use prost::encoding::{WireType, encode_varint, encoded_len_varint};
 
-use crate::format::SPANS_FIELD;
+use crate::format::{SPANS_FIELD, tag};
 use crate::otlp::{AnyValue, KeyValue, Span, Value};
 
 const USUAL_SPAN_BYTES: usize = 1000;
@@ -72,7 +72,7 @@ fn text_bytes(any: &AnyValue) -> usize {
 /// Writes a field below 16, and its length afterwards. A poor guess at that only costs a move.
 #[inline(always)]
 fn nest(out: &mut Vec<u8>, field: u32, guess: usize, write: impl FnOnce(&mut Vec<u8>)) {
-    out.extend_from_slice(&[(field << 3) as u8 | WireType::LengthDelimited as u8, 0]);
+    out.extend_from_slice(&[tag(field, WireType::LengthDelimited), 0]);
     let at = out.len() - 1;
     if guess >= 0x80 {
         out.resize(at + encoded_len_varint(guess as u64), 0);
